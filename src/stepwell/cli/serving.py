@@ -25,7 +25,7 @@ async def serve(
     host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = DEFAULT_HOST,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")] = DEFAULT_PORT,
 ) -> None:
-    """Serve webhooks, schedules, events and the API.
+    """Serve the web page, the API, webhooks, schedules and events.
 
     Also continues every run whose process is gone. Repeat --workspace to serve several.
     """
@@ -46,5 +46,5 @@ def _announce(invocation: Invocation, setting: "Setting") -> None:
     lines = [f"  {name}: its API token is in {file or TOKEN_VARIABLE}" for name, file in files.items()]
     invocation.answer(
         lambda: {"url": url, "loginUrl": link, "workspaces": workspaces},
-        lambda: "\n".join([f"Serving on {url}", *lines, f"This link logs a browser in, once: {link}"]),
+        lambda: "\n".join([f"Serving on {url}", *lines, f"Open the web page with this link, which works once: {link}"]),
     )

@@ -19,8 +19,6 @@ class Access:
         origins = [urlsplit(origin.lower()) for origin in setting.origins]
         # Cookies know no ports, so two servers on one machine would overwrite each other's.
         self.cookie_name = f"stepwell_{origins[0].port or 80}"
-        tokens = "\n".join(site.token for site in setting.sites)
-        self.cookie = hmac.new(_exact(tokens), b"stepwell browser cookie", "sha256").hexdigest()
         self._sites = setting.sites
         self._login_code: str | None = setting.login_code
         self._names = {"localhost", *(origin.hostname for origin in origins)}
@@ -37,21 +35,37 @@ class Access:
             raise RefusedRequestError(403, "pages of that Origin may not call this server.")
 
     def sites_opened_by(self, headers: Headers) -> list[Site]:
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return [site for site in self._sites if hmac.compare_digest(_sent(token.strip()), _exact(site.token))]
-        cookie = cookie_parser("; ".join(headers.getlist("cookie"))).get(self.cookie_name, "")
-        return self._sites if hmac.compare_digest(_exact(cookie), _exact(self.cookie)) else []
+        has_token = headers.get("authorization", "").partition(" ")[0].lower() == "bearer"
+        return self.sites_opened_by_token(headers) if has_token else self.sites_opened_by_cookie(headers)
 
-    def use_up_login_code(self, code: str) -> bool:
+    def sites_opened_by_token(self, headers: Headers) -> list[Site]:
+        token = _sent(headers.get("authorization", "").partition(" ")[2].strip())
+        return [site for site in self._sites if hmac.compare_digest(token, _exact(site.token))]
+
+    def sites_opened_by_cookie(self, headers: Headers) -> list[Site]:
+        passes = cookie_parser("; ".join(headers.getlist("cookie"))).get(self.cookie_name, "").split(".")
+        return [
+            site for site in self._sites if any(hmac.compare_digest(_exact(p), _exact(_pass(site))) for p in passes)
+        ]
+
+    def cookie_for(self, sites: list[Site]) -> str:
+        return ".".join(sorted({_pass(site) for site in sites}))
+
+    def use_up_login_code(self, code: str) -> list[Site]:
+        """The sites that it opens: all, or none."""
         if self._login_code is None or not hmac.compare_digest(_exact(code), _exact(self._login_code)):
-            return False
+            return []
         self._login_code = None
-        return True
+        return self._sites
 
     def is_behind_https(self, headers: Headers) -> bool:
         origin = _without_default_port(f"https://{headers['host'].lower()}")
         return origin in self._origins or headers.get("x-forwarded-proto") == "https"
+
+
+def _pass(site: Site) -> str:
+    """What a cookie holds for each site that it opens. It does not give the token away, and ends with it."""
+    return hmac.new(_exact(site.token), b"stepwell browser cookie", "sha256").hexdigest()[:40]
 
 
 def _without_default_port(origin: str) -> str:

@@ -1,24 +1,27 @@
-"""The HTTP API, and the few routes that are open."""
+"""The HTTP API, the web page and the health check."""
 
 from functools import cache
 from importlib.metadata import version
 from typing import NoReturn
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import PlainTextResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
 from stepwell.server import answers
 from stepwell.server.access import Access
-from stepwell.server.bodies import RefusedRequestError
+from stepwell.server.front import add_front
 from stepwell.server.guard import Guard
 from stepwell.server.metrics import Metrics
 from stepwell.server.openapi import complete
 from stepwell.server.routes import (
     code,
+    editing,
     gates,
+    inbox,
     meetings,
+    outlines,
+    palette,
     plans,
     repos,
     reviews,
@@ -26,6 +29,7 @@ from stepwell.server.routes import (
     skills,
     spaces,
     spend,
+    steps,
     streams,
     templates,
     testing,
@@ -35,12 +39,6 @@ from stepwell.server.routes import (
 )
 from stepwell.server.routing import operation_id
 from stepwell.server.site import Setting
-
-_FRONT_PAGE = """Stepwell
-
-The API is under /api/v1/, and /api/v1/openapi.json describes it.
-It needs the bearer token, or the link that the server printed when it started.
-"""
 
 
 def build_api(setting: Setting) -> FastAPI:
@@ -57,35 +55,35 @@ def build_api(setting: Setting) -> FastAPI:
     api.add_middleware(Guard, access)
     api.state.stopping = setting.stopping
     api.state.metrics = {site.name: Metrics(site.service) for site in setting.sites}
-    _add_open_routes(api, access)
+    api.add_api_route("/healthz", get_health, tags=["open"])
+    api.add_api_route("/healthz", get_health, methods=["HEAD"], include_in_schema=False)
     # Streams come first, or `/runs/stream` would be taken for a run's id.
-    engine = (streams, runs, gates, spend, templates, triggers, testing, plans)
+    engine = (
+        streams,
+        runs,
+        steps,
+        outlines,
+        gates,
+        spend,
+        templates,
+        editing,
+        palette,
+        triggers,
+        testing,
+        plans,
+        inbox,
+    )
     for subject in (*engine, tickets, spaces, repos, reviews, code, skills, meetings, upkeep):
         api.include_router(subject.router)
+    add_front(api, access)
     generate = api.openapi
     api.openapi = cache(lambda: complete(generate()))  # type: ignore[method-assign]
     return api
 
 
-def _add_open_routes(api: FastAPI, access: Access) -> None:
-    @api.get("/", include_in_schema=False)
-    async def front_page() -> Response:
-        return PlainTextResponse(_FRONT_PAGE)
-
-    @api.head("/healthz", include_in_schema=False)
-    @api.get("/healthz", tags=["open"])
-    async def get_health() -> answers.Health:
-        """Answers for as long as the server does."""
-        return answers.Health(status="ok")
-
-    @api.get("/login", include_in_schema=False)
-    async def log_in(request: Request, code: str = "") -> Response:
-        if not access.use_up_login_code(code):
-            raise RefusedRequestError(403, "this link is wrong or has been used. Restart the server for a new one.")
-        response = RedirectResponse("/", 303)
-        is_secure = access.is_behind_https(request.headers)
-        response.set_cookie(access.cookie_name, access.cookie, httponly=True, samesite="strict", secure=is_secure)
-        return response
+async def get_health() -> answers.Health:
+    """Answers for as long as the server does."""
+    return answers.Health(status="ok")
 
 
 async def _leave_to_the_guard(_: Request, error: Exception) -> NoReturn:

@@ -8,13 +8,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stepwell.server.access import Access
 from stepwell.server.bodies import RefusedRequestError, read_body
+from stepwell.server.front import is_front
 from stepwell.server.problems import send_problem
 from stepwell.server.refusals import refusal_of
 
 SITES = "stepwell.sites"
 """The key in the scope of the sites that the request's credential opens."""
 
-_OPEN_PATHS = ("/", "/healthz", "/login")
 _HEADERS = {
     "x-content-type-options": "nosniff",
     "cache-control": "no-store",
@@ -40,7 +40,9 @@ class Guard:
             nonlocal has_begun
             if message["type"] == "http.response.start":
                 has_begun = True
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         try:
@@ -58,7 +60,8 @@ class Guard:
         headers = Headers(scope=scope)
         if scope["path"] != "/healthz":
             self._access.refuse_foreigners(headers)
-        if scope["path"] in _OPEN_PATHS:
+        if scope["path"] == "/healthz" or is_front(scope["path"]):
+            _refuse_unreadable(scope["raw_path"])
             await self._app(scope, receive, send)
             return
         if not scope["path"].startswith("/api/"):

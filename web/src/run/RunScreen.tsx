@@ -1,0 +1,5 @@
+import { Screen } from "../ui/Screen";
+
+export default function RunScreen() {
+  return <Screen title="Run">{null}</Screen>;
+}

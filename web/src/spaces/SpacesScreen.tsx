@@ -1,0 +1,5 @@
+import { Screen } from "../ui/Screen";
+
+export default function SpacesScreen() {
+  return <Screen title="Spaces">{null}</Screen>;
+}

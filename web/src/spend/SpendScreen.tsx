@@ -1,0 +1,5 @@
+import { Screen } from "../ui/Screen";
+
+export default function SpendScreen() {
+  return <Screen title="Spend">{null}</Screen>;
+}
