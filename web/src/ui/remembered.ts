@@ -1,12 +1,18 @@
-import { useState } from "react";
+import { useSyncExternalStore } from "react";
 
-/** Text that this browser keeps between visits, such as the theme or a person's name. */
+const listeners = new Set<() => void>();
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** Text that this browser keeps between visits, such as the theme or a person's name. All who use it share it. */
 export function useRemembered(name: string, otherwise: string): [string, (value: string) => void] {
   const key = `stepwell.${name}`;
-  const [value, setValue] = useState(() => localStorage.getItem(key) ?? otherwise);
   const remember = (next: string) => {
     localStorage.setItem(key, next);
-    setValue(next);
+    for (const listener of listeners) listener();
   };
-  return [value, remember];
+  return [useSyncExternalStore(subscribe, () => localStorage.getItem(key) ?? otherwise), remember];
 }
