@@ -1,15 +1,16 @@
 """The gates that wait. They are answered through their runs."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query
 from pydantic import TypeAdapter
 
-from stepwell.core.durations import as_epoch_ms
+from stepwell.app.inbox import gate_answer
+from stepwell.core.durations import as_datetime, as_epoch_ms, iso_time
 from stepwell.domain import gates
 from stepwell.server.answers import Answer, Page, Time
 from stepwell.server.paging import Cursor, Cursors, Limit, Serial
-from stepwell.server.routing import ChosenWorkspace, api_router
+from stepwell.server.routing import ChosenRuntime, ChosenWorkspace, api_router
 
 router = api_router("gates")
 
@@ -31,6 +32,18 @@ class GatePage(Page):
     items: list[Gate]
 
 
+class GateDecision(Answer):
+    decision: Literal["approved", "rejected"]
+    reason: str
+    by: str
+    at: Time
+
+
+class GateOutcome(Answer):
+    answer: GateDecision | None
+    """Null if no person has answered there."""
+
+
 @router.get("/gates")
 async def list_gates(
     workspace: ChosenWorkspace,
@@ -43,6 +56,17 @@ async def list_gates(
     later = [gate for gate in await workspace.gates.waiting(run) if after is None or _place(gate) > after]
     page, next_cursor = _CURSORS.cut(sorted(later, key=_place), limit, _place)
     return GatePage(items=Gate.each(page), next_cursor=next_cursor)
+
+
+@router.get("/gates/answer")
+async def get_gate_answer(
+    runtime: ChosenRuntime,
+    run: Annotated[str, Query(examples=["last"])],
+    step: Annotated[str, Query(description="The gate's step path.", examples=["ship"])],
+) -> GateOutcome:
+    """The answer that stands, from the moment that it is given."""
+    signal = await gate_answer(runtime, run, step)
+    return GateOutcome(answer=signal and GateDecision(**signal.payload, at=iso_time(as_datetime(signal.sent_at))))
 
 
 def _place(gate: gates.Gate) -> tuple[int, str, str]:
