@@ -38,6 +38,8 @@ def test_the_wheel_holds_the_package_and_nothing_else(wheel):
     assert names >= {"stepwell/starter/health.yaml", "stepwell/starter/stepwell.yaml"}
     data = [*source.glob("stepwell/builtin/*.yaml"), *source.glob("stepwell/adapters/code/queries/*.scm")]
     assert names >= {str(path.relative_to(source)) for path in data} > {"stepwell/builtin/pr_review.yaml"}
+    page = {str(path.relative_to(source)) for path in source.glob("stepwell/server/page/**/*.*")}
+    assert names >= page > {"stepwell/server/page/index.html", "stepwell/server/page/assets/licenses.md"}
     assert [name for name in names if not name.startswith("stepwell/") or name.endswith(".pyc")] == []
 
 
