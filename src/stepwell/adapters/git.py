@@ -2,14 +2,14 @@
 
 import asyncio
 import re
-import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from stepwell.adapters.folder_lock import locked
 from stepwell.adapters.git_commits import commit_all
 from stepwell.adapters.git_program import GitProgram, Said, Settings
+from stepwell.adapters.removal import remove_folder
 from stepwell.core.errors import StepwellError, shortened
 from stepwell.core.values import describe
 from stepwell.domain.messaging import UnreachableError
@@ -198,15 +198,6 @@ class Git:
         said = await self._git(repo, "rev-parse", "--git-common-dir")
         async with locked(repo / said.checked(f"{repo}: git cannot use this folder")) as lock:
             yield lock
-
-
-async def remove_folder(folder: Path) -> None:
-    try:
-        with suppress(FileNotFoundError):
-            await asyncio.to_thread(shutil.rmtree, folder)
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.strerror else str(error)
-        raise StepwellError(f"{folder} cannot be removed: {cause}. Remove it by hand, and try again.") from None
 
 
 def _mark(owner: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepwell.adapters.copies import Copier, copy_log, in_thread
-from stepwell.adapters.git import remove_folder
+from stepwell.adapters.removal import remove_folder
 from stepwell.app.fork_planning import ForkPlan
 from stepwell.app.git_access import git_of
 from stepwell.app.runtime import Runtime

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepwell.adapters.folder_lock import locked
-from stepwell.adapters.git import remove_folder
+from stepwell.adapters.removal import remove_folder
 from stepwell.app.git_access import git_of
 from stepwell.app.repos import CLONE_MARK, PARTIAL_CLONE, discard_clone
 from stepwell.app.runtime import Runtime

@@ -3,12 +3,10 @@
 import asyncio
 from collections.abc import Collection
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stepwell.app.budgeting import Budgeting, checked_micros
-from stepwell.app.firing import Firer
 from stepwell.app.gates import LONGEST_REASON, user_name
 from stepwell.app.people import refuse_inside_a_step
 from stepwell.app.planning import Planning
@@ -40,10 +38,11 @@ class Plans:
     at `runs.resume(plan.run_id)`, unless a process drives it or a server is up.
     """
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, checker: Checker, runs: Runs) -> None:
         self._runtime = runtime
         self._planning = Planning(runtime)
-        self._checker = Checker(runtime)
+        self._checker = checker
+        self._runs = runs
 
     async def propose(
         self,
@@ -173,10 +172,6 @@ class Plans:
         if changed.status is PlanStatus.REJECTED:
             await self._see_cancelled(changed)
         return changed
-
-    @cached_property
-    def _runs(self) -> Runs:
-        return Runs(self._runtime, self._checker, Firer(self._runtime))
 
     def _decision(
         self, deed: str, tasks: Collection[str] | None, reason: str, by: str | None

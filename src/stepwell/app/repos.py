@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stepwell.adapters.folder_lock import locked
-from stepwell.adapters.git import remove_folder
+from stepwell.adapters.removal import remove_folder
 from stepwell.app.config import expanded
 from stepwell.app.git_access import git_of
 from stepwell.app.repo_lookup import name_from, repo_named

@@ -22,9 +22,9 @@ _SUFFIXES = (".test.yaml", ".test.yml")
 class PipelineTests:
     """`workspace.tests`: runs templates against stubs, and changes nothing in the workspace's database."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, checker: Checker) -> None:
         self._runtime = runtime
-        self._checker = Checker(runtime)
+        self._checker = checker
 
     async def run(
         self,

@@ -27,6 +27,10 @@ class Ticketing:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 
+    async def get(self, ticket: str) -> Ticket:
+        number = self.number_of(ticket)
+        return await self._runtime.stores.tickets.get(number)
+
     async def create(self, draft: TicketDraft, *, idempotency_key: str | None, cause: str | None) -> Ticket:
         title, body = self._title(draft.title), self._text("body", draft.body)
         assignee = self._text("assignee", draft.assignee or "").strip() or None

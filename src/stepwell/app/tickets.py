@@ -36,8 +36,7 @@ class Tickets:
         return await self._ticketing.create(draft, idempotency_key=idempotency_key, cause=cause)
 
     async def get(self, ticket: str) -> Ticket:
-        number = self._ticketing.number_of(ticket)
-        return await self._runtime.stores.tickets.get(number)
+        return await self._ticketing.get(ticket)
 
     async def newest(
         self,

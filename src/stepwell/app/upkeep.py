@@ -1,8 +1,6 @@
 """The use cases that keep a workspace small and safe."""
 
 import asyncio
-import shutil
-import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +8,7 @@ from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
+from stepwell.adapters.removal import remove_tree
 from stepwell.app.config import expanded
 from stepwell.app.doctor import Finding, examine
 from stepwell.app.runtime import Runtime
@@ -115,7 +114,8 @@ class Upkeep:
     def _remove_folders(self, run_ids: Iterable[str]) -> None:
         for run_id in run_ids:
             for parent in (self._runtime.files.logs, self._runtime.files.run_dirs):
-                _remove_tree(parent / run_id)
+                with suppress(OSError):  # The next prune tries again.
+                    remove_tree(parent / run_id)
 
     async def _remove_strays(self) -> None:
         """What a prune that was cut off left behind."""
@@ -141,16 +141,3 @@ def _new_file(target: str | Path, default_name: str) -> Path:
     if not path.parent.is_dir():
         raise StepwellError(f"{path.parent}: this is not a folder. Create it, or name another place.")
     return path
-
-
-def _remove_tree(folder: Path) -> None:
-    """Follows no link. Tools such as Go leave folders read-only, which would stop the removal."""
-    if folder.is_symlink():
-        folder.unlink()
-    elif folder.exists():
-        unopened = [folder]
-        while unopened:
-            with suppress(OSError):
-                (inner := unopened.pop()).chmod(stat.S_IRWXU)
-                unopened += [path for path in inner.iterdir() if path.is_dir() and not path.is_symlink()]
-        shutil.rmtree(folder, ignore_errors=True)

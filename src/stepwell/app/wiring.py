@@ -22,7 +22,6 @@ from stepwell.app.reviewing import wired_review_bodies
 from stepwell.app.runtime import BuiltIns, Runtime
 from stepwell.app.skill_scanning import wired_skill_bodies
 from stepwell.app.ticketing import Ticketing
-from stepwell.app.tickets import Tickets
 from stepwell.app.waiting import wired_wait_bodies
 from stepwell.bodies.agents.consulting import Consultant
 from stepwell.bodies.agents.prompt import prompt_agent_body
@@ -34,7 +33,6 @@ from stepwell.bodies.gate import gate_body
 from stepwell.bodies.group import GROUP
 from stepwell.bodies.messaging import messaging_bodies
 from stepwell.bodies.script import script_body
-from stepwell.bodies.ticket_reading import ticket_get_body
 from stepwell.bodies.tickets import ticket_bodies
 from stepwell.core.definition import StepDefinition
 from stepwell.core.placeholders import TemplateRenderer
@@ -63,7 +61,6 @@ def wire(runtime: Runtime, config: WorkspaceConfig) -> BuiltIns:
         call_pipeline_body(runtime.startable, registry),
         *messaging_bodies(messaging, notifier),
         *ticket_bodies(Ticketing(runtime)),
-        ticket_get_body(Tickets(runtime).get),
         *wired_forge_bodies(runtime),
         *wired_review_bodies(runtime),
         *wired_code_bodies(runtime),

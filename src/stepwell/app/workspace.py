@@ -42,7 +42,7 @@ class Workspace:
         environment = os.environ if environment is None else environment
         self.folder = find_workspace(folder, environment)
         self._runtime = Runtime(self.folder, environment, wire)
-        checker = Checker(self._runtime)
+        self._checker = checker = Checker(self._runtime)
         self.templates = Templates(self._runtime, checker)
         self._firer = Firer(self._runtime)
         self.runs = Runs(self._runtime, checker, self._firer)
@@ -57,8 +57,8 @@ class Workspace:
         self.skills = Skills(self._runtime)
         self.meetings = Meetings(self._runtime)
         self.reviews = Reviews(self._runtime)
-        self.plans = Plans(self._runtime)
-        self.tests = PipelineTests(self._runtime)
+        self.plans = Plans(self._runtime, checker, self.runs)
+        self.tests = PipelineTests(self._runtime, checker)
         self.upkeep = Upkeep(self._runtime)
 
     @property

@@ -11,7 +11,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from stepwell.adapters.folder_lock import locked
-from stepwell.adapters.git import remove_folder
+from stepwell.adapters.removal import remove_folder
 from stepwell.app.git_access import git_of
 from stepwell.app.repo_lookup import RepoLookup, Start
 from stepwell.app.runtime import Runtime

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
-from stepwell.core.errors import shortened
+from stepwell.core.errors import counted, shortened
 from stepwell.domain.audits import Audit, Ecosystem, Finding, Manifests
 
 _LONGEST_SUMMARY = 200
@@ -32,11 +32,11 @@ def _verdict(audits: Sequence[Audit]) -> str:
         return "Nothing to audit: no manifest of Python, npm, Cargo or Go was found."
     found, checked = sum(len(each.findings) for each in audits), sum(each.checked for each in audits)
     failed, partial = sum(bool(each.failure) for each in audits), sum(bool(each.skipped) for each in audits)
-    gaps = [f"Could not check {_counted(failed, 'file')}."] if failed else []
-    gaps += [f"Dependencies were skipped in {_counted(partial, 'file')}."] if partial else []
-    packages = _counted(checked, "package")
+    gaps = [f"Could not check {counted(failed, 'file')}."] if failed else []
+    gaps += [f"Dependencies were skipped in {counted(partial, 'file')}."] if partial else []
+    packages = counted(checked, "package")
     if found:
-        return " ".join([f"Vulnerable: {_counted(found, 'finding')} in {packages} checked.", *gaps])
+        return " ".join([f"Vulnerable: {counted(found, 'finding')} in {packages} checked.", *gaps])
     if gaps:
         return " ".join([f"Incomplete: {packages} checked{', with no finding' if checked else ''}.", *gaps])
     if checked:
@@ -48,8 +48,8 @@ def _about(audit: Audit) -> Iterator[str]:
     if audit.failure:
         yield f"Could not check: {audit.failure}"
     elif audit.scanner:
-        found = _counted(len(audit.findings), "finding") if audit.findings else "no finding"
-        yield f"{audit.scanner} checked {_counted(audit.checked, 'package')} that it lists, with {found}."
+        found = counted(len(audit.findings), "finding") if audit.findings else "no finding"
+        yield f"{audit.scanner} checked {counted(audit.checked, 'package')} that it lists, with {found}."
     yield from map(_finding, audit.findings)
     yield from (f"- Skipped {each}" for each in audit.skipped)
 
@@ -64,7 +64,3 @@ def _finding(finding: Finding) -> str:
 def _plain(text: str) -> str:
     """On one line, so that neither a path nor an advisory can pose as a part of the report."""
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -5,7 +5,7 @@ from functools import partial
 
 from pydantic import Field
 
-from stepwell.bodies.tickets import refusals_failing_the_step
+from stepwell.bodies.refusals import refusals_failing_the_step
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Count, Model, StepDefinition
 from stepwell.core.errors import Problem

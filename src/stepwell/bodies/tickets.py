@@ -1,16 +1,15 @@
 """The `ticket.*` bodies."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from stepwell.bodies.refusals import refusals_failing_the_step
 from stepwell.core import limits
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model
-from stepwell.core.errors import StepError, StepwellError, StoreError
 from stepwell.core.results import StepResult
 from stepwell.core.values import Json
 from stepwell.domain.tickets import TicketDraft, TicketPort, TicketStatus
@@ -53,12 +52,17 @@ class AwaitConfig(Model):
     ticket_ids: _Ids = Field(description="One id, a list, or text with commas or lines between ids.")
 
 
+class GetConfig(Model):
+    ticket_id: str = Field(description="The ticket to read.")
+
+
 _CREATE = BodyDeclaration("ticket.create", "Creates a ticket. Its output is the ticket's id.", CreateConfig)
 _COMPLETE = BodyDeclaration("ticket.complete", "Ends a ticket as done.", EndConfig)
 _CANCEL = BodyDeclaration("ticket.cancel", "Ends a ticket as cancelled.", EndConfig)
 _AWAIT = BodyDeclaration(
     "ticket.await", "Waits until tickets have ended. Its output lists each one's id, status and result.", AwaitConfig
 )
+_GET = BodyDeclaration("ticket.get", "Outputs a ticket, as `stepwell tickets show --json` does.", GetConfig)
 
 
 def ticket_bodies(tickets: TicketPort) -> list[Body]:
@@ -67,6 +71,7 @@ def ticket_bodies(tickets: TicketPort) -> list[Body]:
         Body(_COMPLETE, partial(_end, TicketStatus.DONE, tickets)),
         Body(_CANCEL, partial(_end, TicketStatus.CANCELLED, tickets)),
         Body(_AWAIT, partial(_await, tickets)),
+        Body(_GET, partial(_get, tickets)),
     ]
 
 
@@ -98,19 +103,13 @@ async def _await(tickets: TicketPort, ctx: StepContext[AwaitConfig]) -> StepResu
     return StepResult.ok([{"id": each.id, "status": each.status.value, "result": each.result} for each in outcomes])
 
 
+async def _get(tickets: TicketPort, ctx: StepContext[GetConfig]) -> StepResult:
+    with refusals_failing_the_step():
+        return StepResult.ok((await tickets.get(ctx.config.ticket_id)).to_json())
+
+
 def _until_ended(ids: Sequence[str]) -> str:
     if len(ids) == 1:
         return f"until ticket {ids[0]} has ended"
     more = f" and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else ""
     return f"until tickets {', '.join(ids[:_MOST_NAMED])}{more} have ended"
-
-
-@contextmanager
-def refusals_failing_the_step() -> Iterator[None]:
-    """Only a fault of the database is worth another attempt."""
-    try:
-        yield
-    except StoreError:
-        raise
-    except StepwellError as error:
-        raise StepError(str(error)) from None

@@ -3,8 +3,9 @@
 from collections import Counter
 
 from stepwell import PipelineRun, Runs, Status, StepDetail, StepRun
-from stepwell.cli.output import cost, counted, elapsed, indented, local_time, one_line, spend
+from stepwell.cli.output import cost, elapsed, indented, local_time, one_line, spend
 from stepwell.cli.reports import labelled
+from stepwell.core.errors import counted
 from stepwell.core.values import Json, as_text
 
 _MOST_ITEMS = 20

@@ -54,10 +54,6 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def indented(text: str, by: int = 2) -> str:
     return "\n".join(" " * by + line if line else line for line in text.split("\n"))
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from stepwell import Progress, Status, StepRun
-from stepwell.cli.output import counted, elapsed, one_line, spend, tell
+from stepwell.cli.output import elapsed, one_line, spend, tell
+from stepwell.core.errors import counted
 
 _MOST_WAITING_ITEMS = 5
 

@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 
 from stepwell import PipelineRun, RunSummary, Status
-from stepwell.cli.output import cost, counted, elapsed, indented, local_time, one_line, spend, table
+from stepwell.cli.output import cost, elapsed, indented, local_time, one_line, spend, table
 from stepwell.cli.streams import results
+from stepwell.core.errors import counted
 from stepwell.core.values import Json, as_text
 
 

@@ -10,7 +10,8 @@ import typer
 from stepwell import StepwellError
 from stepwell.adapters.system import on_stop_signal
 from stepwell.cli.command import COMPLETED, FAILED, Invocation
-from stepwell.cli.output import counted, indented, one_line, show, show_exactly, show_json, tell
+from stepwell.cli.output import indented, one_line, show, show_exactly, show_json, tell
+from stepwell.core.errors import counted
 from stepwell.domain.pipeline_tests import CaseResult, PipelineTestReport
 
 _MOST_FAILURES = 20

@@ -77,6 +77,10 @@ def listed(keys: Iterable[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + ", …" * (len(names) > most) or "no keys"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def shortened(text: str, most: int = 80) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 

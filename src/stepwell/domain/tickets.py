@@ -120,6 +120,8 @@ class TicketOutcome(NamedTuple):
 class TicketPort(Protocol):
     """`cause` is the run from within which a change comes. An unknown id raises `NotFoundError`."""
 
+    async def get(self, ticket: str) -> Ticket: ...
+
     async def create(self, draft: TicketDraft, *, idempotency_key: str | None, cause: str | None) -> Ticket:
         """A key that has been used gives the ticket that it made."""
 

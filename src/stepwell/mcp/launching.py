@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from stepwell.app.templates import Checker, StoredId, TemplateText
+from stepwell.app.templates import StoredId, TemplateText
 from stepwell.app.workspace import Workspace
 from stepwell.core.definition import PipelineDefinition
 from stepwell.core.errors import StepwellError, shortened, suggestion
@@ -38,7 +38,7 @@ class Launcher:
             definition = (await self._runtime.startable(source.id)).graph.definition
             _refuse_undeclared(definition, inputs)
         else:
-            definition = (await Checker(self._runtime).check_aside(source)).graph.definition
+            definition = (await self._workspace._checker.check_aside(source)).graph.definition
         # A call that is cancelled must not leave a run half started.
         task = asyncio.create_task(self._start(source, inputs, self._budget(definition, budget)))
         self._starting.add(task)
