@@ -12,7 +12,7 @@ def own(listing):
 
 def test_apply_makes_a_version_for_each_change(cli):
     cli.write("t.yaml", f"name: First\n{HELLO}")
-    stored = {"id": "t", "name": "First", "isEnabled": True, "isBuiltIn": False, "version": 1}
+    stored = {"id": "t", "name": "First", "isEnabled": True, "isBuiltIn": False, "version": 1, "description": None}
     assert cli("apply", "t.yaml", "--json").json == [stored]
     assert cli("apply", "t.yaml", "--json").json == [stored]
     source = f"# Why.\nname: Second\n{HELLO}\n"

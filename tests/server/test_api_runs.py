@@ -1,10 +1,12 @@
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from datetime import datetime
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from stepwell.core.durations import as_epoch_ms
 from tests.server.api_support import served, until_file
 
 
@@ -24,6 +26,40 @@ def test_runs_have_the_fields_of_the_command_line(api):
     assert run == api.cli("resume", run["id"], "--json").json
     assert api.get("/runs/last/detail") == api.cli("show", run["id"], "--json", "--full").json
     assert api.get("/runs")["items"] == api.cli("runs", "--json").json
+
+
+def test_runs_are_listed_between_days_or_times(api):
+    times = ["2021-01-27T23:59:59.999Z", "2021-01-28T00:00:00Z", "2021-01-28T23:59:59.999Z", "2021-01-29T00:00:00Z"]
+    ids = [api.run("{id: dated, steps: [{id: a, set: 1}]}")["id"] for _ in times]
+    with closing(sqlite3.connect(api.cli.folder / ".stepwell/stepwell.db")) as database, database:
+        moved = zip((as_epoch_ms(datetime.fromisoformat(time)) for time in times), ids, strict=True)
+        database.executemany("UPDATE runs SET created_at = ? WHERE id = ?", moved)
+
+    def between(**ends):
+        return [ids.index(run["id"]) for page in api.pages("/runs", template="dated", limit=1, **ends) for run in page]
+
+    assert between(since="2021-01-28", until="2021-01-28") == [2, 1]
+    assert between(until="2021-01-28T00:00:00") == [1, 0]
+    assert between(since="2021-01-29T01:00:00+01:00", status=["completed", "failed"]) == [3]
+    assert between(since="0001-01-01T00:00:00+23:59", until="9999-12-31") == [3, 2, 1, 0]
+    assert "Swap the two" in api.get("/runs", since="2021-01-29", until="2021-01-28", expect=422)["detail"]
+    assert "Write it as 2031-01-28" in api.get("/runs", since="yesterday", expect=422)["detail"]
+    listed = api.cli("runs", "--json", "--since", "2021-01-28 12:00", "--until", "2021-01-28").json
+    assert [run["id"] for run in listed] == [ids[2]]
+    assert api.cli("runs", "--until", "soon", expect=2).stderr.startswith('error: --until "soon" is not a date')
+
+
+def test_a_list_can_leave_out_payloads_and_names_its_templates(api):
+    for name in ("from_a_file", "from_a_file", "from_another"):
+        run = api.run(f"{{id: {name}, steps: [{{id: a, set: 1}}]}}", inputs={"who": "you"})
+    (whole,), (bare,) = (api.get("/runs", limit=1, withPayloads=wanted)["items"] for wanted in (True, False))
+    assert (whole["trigger"], bare) == (run["trigger"], whole | {"trigger": {"eventType": "manual", "payload": {}}})
+    with api.stream("/runs/stream", withPayloads=False) as events:
+        assert next(events)["page"]["items"][0] == bare
+        api.run("steps: [{id: a, set: 1}]", inputs={"who": "you"})
+        assert next(events)["run"]["trigger"]["payload"] == {}
+    named = [each["templateId"] for page in api.pages("/run-templates", limit=1) for each in page]
+    assert named == sorted({run["templateId"] for page in api.pages("/runs") for run in page})
 
 
 def test_start_and_cancel_do_not_wait_for_a_step(api):

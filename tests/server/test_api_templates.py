@@ -19,7 +19,7 @@ def template(template_id, **keys):
 @pytest.mark.parametrize("name", ["plain", "team/a.yaml", "a/graph", "50%2F", "é ?#&+", "validate"])
 def test_a_template_with_any_id_is_stored_read_drawn_started_and_switched(api, name):
     path, source = f"/templates/{segment(name)}", f"# Kept.\n{template(name)}"
-    summary = {"id": name, "name": name, "isEnabled": True, "isBuiltIn": False, "version": 1}
+    summary = {"id": name, "name": name, "isEnabled": True, "isBuiltIn": False, "version": 1, "description": None}
     assert api.apply(source) == {"items": [summary], "problems": []}
     step = {"id": "a", "kind": "listen", "bodyKey": "pipeline.bashScript", "script": "echo hi"}
     assert api.get(path) == summary | {"source": source, "definition": {"id": name, "steps": [step]}}
@@ -53,6 +53,8 @@ def test_the_launcher_follows_the_manual_trigger(api):
         "A name",
         "text",
     )
+    listed = {each["id"]: each["description"] for each in api.get("/templates")["items"]}
+    assert listed["form"] == api.get("/templates/form")["description"] == "Asks."
     assert api.call("PATCH", "/templates/form/triggers/manual", {"enabled": False})["enabled"] is False
     assert "form" not in [each["id"] for each in api.get("/launcher")["items"]]
     api.call("PATCH", "/templates/form/triggers/webhook", {"enabled": False}, expect=404)

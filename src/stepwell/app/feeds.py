@@ -74,10 +74,11 @@ class RunsFeed:
     taken up and let go between two polls.
     """
 
-    def __init__(self, runtime: Runtime, since: int | None) -> None:
+    def __init__(self, runtime: Runtime, since: int | None, *, with_payloads: bool) -> None:
         self.since = runtime.clock.now() if since is None else since
         """Whatever happened before this time has been given out. A new feed can go on from it."""
         self._is_catching_up = since is not None
+        self._with_payloads = with_payloads
         self._runtime = runtime
         self._history = runtime.stores.history
         self._marks: dict[str, Mark] = {}
@@ -114,5 +115,5 @@ class RunsFeed:
         changed = [run_id for run_id, mark in marks.items() if mark != self._marks.get(run_id)]
         oldest_first = iter(sorted(changed, key=marks.__getitem__))
         while some := list(islice(oldest_first, _RUNS_AT_A_TIME)):
-            for run in await self._history.each(some):
+            for run in await self._history.each(some, with_payloads=self._with_payloads):
                 yield await summarize(self._runtime, run)

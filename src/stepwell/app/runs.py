@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from functools import partial
 
 from stepwell.app.budgeting import checked_micros
@@ -24,6 +25,7 @@ from stepwell.core.statuses import OPEN, Status
 from stepwell.core.values import Json, storable, well_formed
 from stepwell.domain.forks import ForkPreview
 from stepwell.domain.history import RunHistory
+from stepwell.domain.periods import Period
 from stepwell.engine.engine import Drive
 
 _POLL_MS = 50
@@ -203,14 +205,26 @@ class Runs:
         return await asyncio.to_thread(view) if len(history.records) > _MANY_RECORDS else view()
 
     async def newest(
-        self, *, limit: int = 50, statuses: Collection[Status] = (), template_id: str | None = None
+        self,
+        *,
+        limit: int = 50,
+        statuses: Collection[Status] = (),
+        template_id: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
     ) -> list[RunSummary]:
-        """Newest first. Child runs are reached through the step that called them."""
+        """Newest first. Child runs are reached through the step that called them.
+
+        `since` and `until` bound when a run started, and both count. Each is a UTC day or a `datetime`.
+        """
+        started = Period.between(since, until)
         if not self._runtime.has_database:
             return []
         wanted = [Status(status) for status in statuses]
         template_id = template_id and well_formed(template_id)
-        found = await self._runtime.stores.history.newest(limit=limit, statuses=wanted, template_id=template_id)
+        found = await self._runtime.stores.history.newest(
+            limit=limit, statuses=wanted, template_id=template_id, started=started
+        )
         return [summary_of(run, is_orphan=await is_orphan(self._runtime, run)) for run in found]
 
     async def logs(self, run: str, step: str | None = None, *, follow: bool = False) -> AsyncIterator[LogPiece]:

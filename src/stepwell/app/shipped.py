@@ -42,8 +42,9 @@ class Shipped:
     def as_stored(self, template_id: str) -> StoredTemplate:
         """What seeding would store, for a folder that has no database yet."""
         seed = self._seed(template_id)
-        name = seed.graph.definition.name or template_id
-        return StoredTemplate(TemplateSummary(template_id, name, seed.is_enabled, True, 1), seed.graph, seed.source)
+        name, description = seed.graph.definition.name or template_id, seed.graph.definition.description
+        summary = TemplateSummary(template_id, name, seed.is_enabled, True, 1, description)
+        return StoredTemplate(summary, seed.graph, seed.source)
 
     def triggers(self, template_ids: Iterable[str]) -> list[PipelineTrigger]:
         """Likewise."""

@@ -1,11 +1,12 @@
 """The commands that read runs: runs, show, logs."""
 
+from datetime import date
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from stepwell import Status
+from stepwell import Status, StepwellError
 from stepwell.cli import reports
 from stepwell.cli.asking import described
 from stepwell.cli.command import Invocation, RunArgument
@@ -13,6 +14,7 @@ from stepwell.cli.details import RunDetails
 from stepwell.cli.output import show as show_text
 from stepwell.cli.output import show_exactly, show_json, tell
 from stepwell.cli.streams import results
+from stepwell.domain.periods import day_or_time
 
 RunStatus = StrEnum("RunStatus", [status.value for status in Status if status is not Status.SKIPPED])  # type: ignore[misc]
 
@@ -23,6 +25,13 @@ def _positive(limit: int) -> int:
     return min(limit, 2**31 - 1)
 
 
+def _end(option: str, text: str | None) -> date | None:
+    try:
+        return None if text is None else day_or_time(text)
+    except ValueError as error:
+        raise StepwellError(f"{option} {error}.") from None
+
+
 async def runs(
     invocation: Invocation,
     statuses: Annotated[
@@ -30,11 +39,19 @@ async def runs(
         typer.Option("--status", metavar="STATUS", help=f"Only these: {', '.join(RunStatus)}. May be repeated."),
     ] = None,
     template: Annotated[str | None, typer.Option(metavar="ID", help="Only runs of this template.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="Started on or after this ISO date or time, by default in UTC.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="Started then or earlier. A day counts whole.")
+    ] = None,
     limit: Annotated[int, typer.Option(metavar="N", callback=_positive, help="At most this many.")] = 50,
 ) -> None:
     """List runs, newest first."""
     wanted = [Status(status) for status in statuses or ()]
-    found = await invocation.workspace.runs.newest(limit=limit, statuses=wanted, template_id=template)
+    found = await invocation.workspace.runs.newest(
+        limit=limit, statuses=wanted, template_id=template, since=_end("--since", since), until=_end("--until", until)
+    )
     invocation.answer(lambda: [run.to_json() for run in found], lambda: reports.listing(found) if found else "No runs.")
 
 

@@ -16,10 +16,11 @@ class TemplateSummary:
     is_enabled: bool
     is_built_in: bool
     version: int
+    description: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         flags = {"isEnabled": self.is_enabled, "isBuiltIn": self.is_built_in}
-        return {"id": self.id, "name": self.name, **flags, "version": self.version}
+        return {"id": self.id, "name": self.name, **flags, "version": self.version, "description": self.description}
 
 
 @dataclass(frozen=True)

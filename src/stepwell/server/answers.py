@@ -175,6 +175,7 @@ class TemplateSummary(Answer):
     is_enabled: bool
     is_built_in: bool
     version: int
+    description: str | None
 
 
 class Template(TemplateSummary):

@@ -10,6 +10,7 @@ from stepwell.core.records import AttemptRecord, RunRecord, StepKey, StepRecord
 from stepwell.core.statuses import OPEN, Status
 from stepwell.core.usage import Usage
 from stepwell.domain.history import RunHistory
+from stepwell.domain.periods import ALL_TIME, Period
 from stepwell.store import rows
 from stepwell.store.database import Database
 from stepwell.store.graphs import GraphCache
@@ -24,6 +25,7 @@ _SPEND = ("input_tokens", "output_tokens", "cost_micros", "unpriced_calls")
 _is_root = runs.c.parent_id.is_(None)
 _RUN = WITH_PAYLOAD.where(runs.c.id == bindparam("run_id"))
 _BARE_RUN = select(runs).where(runs.c.id == bindparam("run_id"))
+_RUN_WITHOUT_PAYLOAD = _BARE_RUN.add_columns(null().label("payload"))
 _BARE_STEPS = select(*(null() if each.name in ("details", "output") else each for each in steps.c)).where(
     steps.c.run_id == bindparam("run_id")
 )
@@ -80,15 +82,28 @@ class SqlHistory:
         return [run_id for run_id in found if run_id.startswith(prefix)]
 
     async def newest(
-        self, *, limit: int | None, statuses: Collection[Status] = (), template_id: str | None = None
+        self,
+        *,
+        limit: int | None,
+        statuses: Collection[Status] = (),
+        template_id: str | None = None,
+        started: Period = ALL_TIME,
     ) -> list[RunRecord]:
         """Root runs, newest first."""
-        queries = _newest_first(WITH_PAYLOAD.limit(limit), statuses, template_id)
+        queries = _newest_first(WITH_PAYLOAD.limit(limit), statuses, template_id, started)
         found = await self._database.read(lambda connection: [row for q in queries for row in connection.execute(q)])
         return [rows.run_from(row, row.payload) for row in sorted(found, key=lambda row: -row.position)[:limit]]
 
     async def page(
-        self, *, limit: int, statuses: Collection[Status], template_id: str | None, after: Bookmark | None, now: int
+        self,
+        *,
+        limit: int,
+        statuses: Collection[Status],
+        template_id: str | None,
+        started: Period,
+        after: Bookmark | None,
+        now: int,
+        with_payloads: bool,
     ) -> tuple[list[RunRecord], Bookmark | None]:
         """As `newest`, with the place to go on from. Large payloads make a page shorter."""
         listing = select(runs.c.position, runs.c.id, runs.c.created_at).limit(limit + 1)
@@ -96,9 +111,11 @@ class SqlHistory:
             listing = listing.where(runs.c.position < after.position, runs.c.created_at <= after.as_of)
 
         def query(connection: Connection) -> tuple[list[RunRecord], Bookmark | None]:
-            queries = _newest_first(listing, statuses, template_id)
+            queries = _newest_first(listing, statuses, template_id, started)
             listed = sorted((row for q in queries for row in connection.execute(q)), key=lambda row: -row.position)
-            found = _first_of(connection, [row.id for row in listed[:limit]])
+            found = _first_of(
+                connection, [row.id for row in listed[:limit]], _RUN if with_payloads else _RUN_WITHOUT_PAYLOAD
+            )
             if len(found) == len(listed):
                 return found, None
             as_of = after.as_of if after else max(now, *(row.created_at for row in listed))
@@ -106,9 +123,21 @@ class SqlHistory:
 
         return await self._database.read(query)
 
-    async def each(self, run_ids: Collection[str]) -> list[RunRecord]:
+    async def template_ids(self, *, after: str, limit: int) -> list[str]:
+        """Of the root runs, each once and in order."""
+        name = runs.c.template_id
+        query = select(name).distinct().where(_is_root, name > after).order_by(name).limit(limit)
+        return await self._database.read(lambda connection: list(connection.scalars(query)))
+
+    async def each(self, run_ids: Collection[str], *, with_payloads: bool = True) -> list[RunRecord]:
         """Those that are still there, in the order given."""
-        return await self._database.read(lambda c: [run for each in run_ids if (run := find_run(c, each))])
+        one = _RUN if with_payloads else _RUN_WITHOUT_PAYLOAD
+
+        def query(connection: Connection) -> list[RunRecord]:
+            found = (row for run_id in run_ids for row in connection.execute(one, {"run_id": run_id}))
+            return [rows.run_from(row, row.payload) for row in found]
+
+        return await self._database.read(query)
 
     async def marks_since(self, time: int) -> dict[str, Mark]:
         """Of the root runs that are unfinished, or ended at that time or later. This reads the whole table."""
@@ -196,18 +225,24 @@ class SqlHistory:
         return await self._database.read(query)
 
 
-def _newest_first(query: Select[Any], statuses: Collection[Status], template_id: str | None) -> list[Select[Any]]:
+def _newest_first(
+    query: Select[Any], statuses: Collection[Status], template_id: str | None, started: Period
+) -> list[Select[Any]]:
     query = query.where(_is_root).order_by(runs.c.position.desc())
     if template_id is not None:
         query = query.where(runs.c.template_id == template_id)
+    if started.first is not None:
+        query = query.where(runs.c.created_at >= started.first)
+    if started.last is not None:
+        query = query.where(runs.c.created_at <= started.last)
     # One query for each status lets each walk its index in order and stop at the limit.
     return [query.where(runs.c.status == status.value) for status in set(statuses)] or [query]
 
 
-def _first_of(connection: Connection, run_ids: list[str]) -> list[RunRecord]:
+def _first_of(connection: Connection, run_ids: list[str], one: Select[Any]) -> list[RunRecord]:
     found, size = [], 0
     for run_id in run_ids:
-        row = connection.execute(_RUN, {"run_id": run_id}).one()
+        row = connection.execute(one, {"run_id": run_id}).one()
         found.append(rows.run_from(row, row.payload))
         size += len(row.payload or "")
         if size > _PAGE_PAYLOAD_BYTES:

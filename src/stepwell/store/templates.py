@@ -1,5 +1,6 @@
 """Versioned templates."""
 
+import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -38,8 +39,11 @@ class SqlTemplates:
         return await self._database.write(lambda c: [self._seed(c, seed, now, restore) for seed in shipped])
 
     async def all(self) -> list[TemplateSummary]:
-        query = select(templates).order_by(templates.c.id)
-        return await self._database.read(lambda connection: [_summary(row) for row in connection.execute(query)])
+        """Builds no graph, since there may be more templates than the cache keeps."""
+        query = _CURRENT.add_columns(definitions.c.document).join(definitions).order_by(templates.c.id)
+        return await self._database.read(
+            lambda c: [_summary(row, json.loads(row.document).get("description")) for row in c.execute(query)]
+        )
 
     async def find(self, template_id: str) -> StoredTemplate | None:
         return await self._database.read(lambda connection: self._find(connection, template_id))
@@ -52,7 +56,8 @@ class SqlTemplates:
         row = connection.execute(_CURRENT.where(templates.c.id == template_id)).first()
         if row is None:
             return None
-        return StoredTemplate(_summary(row), self._graphs.load(connection, row.definition_digest), row.source)
+        graph = self._graphs.load(connection, row.definition_digest)
+        return StoredTemplate(_summary(row, graph.definition.description), graph, row.source)
 
     def _save(self, connection: Connection, graph: Graph, source: str | None, now: int) -> TemplateSummary:
         definition = graph.definition
@@ -99,8 +104,11 @@ class SqlTemplates:
         self._graphs.remember(graph)
         is_changed = known is None or (known.graph.digest, known.source) != (graph.digest, source)
         version = (known.summary.version if known else 0) + is_changed
-        summary = TemplateSummary(definition.id, definition.name or definition.id, *flags, version)
-        connection.execute(insert_or(connection.dialect, templates, replace=True), vars(summary))
+        summary = TemplateSummary(
+            definition.id, definition.name or definition.id, *flags, version, definition.description
+        )
+        row = {column.name: getattr(summary, column.name) for column in templates.c}
+        connection.execute(insert_or(connection.dialect, templates, replace=True), row)
         if is_changed:
             document = {"digest": graph.digest, "document": graph.document}
             connection.execute(insert_or(connection.dialect, definitions, replace=False), document)
@@ -109,5 +117,5 @@ class SqlTemplates:
         return summary
 
 
-def _summary(row: Row[Any]) -> TemplateSummary:
-    return TemplateSummary(row.id, row.name, row.is_enabled, row.is_built_in, row.version)
+def _summary(row: Row[Any], description: str | None) -> TemplateSummary:
+    return TemplateSummary(row.id, row.name, row.is_enabled, row.is_built_in, row.version, description)

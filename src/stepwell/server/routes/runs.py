@@ -1,10 +1,11 @@
 """Runs."""
 
 from contextlib import suppress
+from datetime import date, datetime
 from typing import Annotated
 
 from fastapi import Query, Response
-from pydantic import TypeAdapter
+from pydantic import PlainValidator, TypeAdapter
 from starlette.concurrency import run_in_threadpool
 
 from stepwell.app.feeds import summarize
@@ -13,6 +14,7 @@ from stepwell.app.lookup import find_run
 from stepwell.app.views import PipelineRun
 from stepwell.core.errors import ConflictError
 from stepwell.core.statuses import Status
+from stepwell.domain.periods import Period, day_or_time
 from stepwell.server import answers, requests
 from stepwell.server.paging import Cursor, Cursors, Limit, Serial
 from stepwell.server.routing import ChosenRuntime, ChosenWorkspace, RunName, StepPath, api_router
@@ -22,6 +24,19 @@ router = api_router("runs")
 
 LOG_CURSORS = Cursors("logs", TypeAdapter(LogPlace))
 _RUN_CURSORS: Cursors[tuple[int, int]] = Cursors("runs", TypeAdapter(tuple[Serial, Serial]))
+_TEMPLATE_CURSORS = Cursors("run-templates", TypeAdapter(str))
+
+# Pydantic's own would take a time at midnight for its whole day.
+_DayOrTime = Annotated[date, PlainValidator(day_or_time, json_schema_input_type=date | datetime)]
+WithPayloads = Annotated[bool, Query(alias="withPayloads", description="If false, each trigger's `payload` is empty.")]
+
+
+class RunTemplate(answers.Answer):
+    template_id: str
+
+
+class RunTemplatePage(answers.Page):
+    items: list[RunTemplate]
 
 
 @router.get("/runs")
@@ -29,6 +44,9 @@ async def list_runs(
     runtime: ChosenRuntime,
     status: Annotated[list[answers.RunStatus] | None, Query()] = None,
     template: str | None = None,
+    since: Annotated[_DayOrTime | None, Query(description="Started then or later: a UTC day, or a time.")] = None,
+    until: Annotated[_DayOrTime | None, Query(description="Started then or earlier. A day counts whole.")] = None,
+    with_payloads: WithPayloads = True,
     limit: Limit = 50,
     cursor: Cursor = None,
 ) -> answers.RunPage:
@@ -38,11 +56,21 @@ async def list_runs(
         limit=limit,
         statuses=[Status(each) for each in status or ()],
         template_id=template,
+        started=Period.between(since, until),
+        with_payloads=with_payloads,
         after=Bookmark(*after) if after else None,
         now=runtime.clock.now(),
     )
     items = answers.RunSummary.each([await summarize(runtime, run) for run in found])
     return answers.RunPage(items=items, next_cursor=_RUN_CURSORS.write(bookmark) if bookmark else None)
+
+
+@router.get("/run-templates")
+async def list_run_templates(runtime: ChosenRuntime, limit: Limit = 50, cursor: Cursor = None) -> RunTemplatePage:
+    """The templates that `listRuns` has runs of, by id. One that was run from a file need not be stored."""
+    rest = await runtime.stores.history.template_ids(after=_TEMPLATE_CURSORS.read(cursor) or "", limit=limit + 1)
+    ids, next_cursor = _TEMPLATE_CURSORS.cut(rest, limit, str)
+    return RunTemplatePage(items=[RunTemplate(template_id=each) for each in ids], next_cursor=next_cursor)
 
 
 @router.post("/runs", status_code=201, response_model=answers.Run)

@@ -13,7 +13,7 @@ from stepwell.core.records import RunRecord
 from stepwell.server import answers
 from stepwell.server.event_stream import Events, EventStream, ProblemEvent, StreamEvent
 from stepwell.server.paging import Cursors, Serial
-from stepwell.server.routes.runs import LOG_CURSORS, list_runs
+from stepwell.server.routes.runs import LOG_CURSORS, WithPayloads, list_runs
 from stepwell.server.routing import ChosenRuntime, RunName, StepPath, api_router
 
 router = api_router("streams")
@@ -80,10 +80,12 @@ def _stream_of(events: Any) -> dict[str, Any]:
 
 
 @router.get("/runs/stream", **_stream_of(RunsSnapshot | RunEvent))
-async def stream_runs(request: Request, runtime: ChosenRuntime, last_event_id: LastEventId = None) -> EventStream:
+async def stream_runs(
+    request: Request, runtime: ChosenRuntime, with_payloads: WithPayloads = True, last_event_id: LastEventId = None
+) -> EventStream:
     """The newest runs, and then each run that is added or changes."""
-    feed = RunsFeed(runtime, _FEED_CURSORS.read(last_event_id))
-    return EventStream(_runs_events(runtime, feed), request.app.state.stopping)
+    feed = RunsFeed(runtime, _FEED_CURSORS.read(last_event_id), with_payloads=with_payloads)
+    return EventStream(_runs_events(runtime, feed, with_payloads), request.app.state.stopping)
 
 
 @router.get("/runs/{run}/stream", **_stream_of(RunSnapshot | RunChange | EndEvent))
@@ -103,9 +105,10 @@ async def stream_logs(
     return EventStream(_log_events(runtime, run_id, pager), request.app.state.stopping)
 
 
-async def _runs_events(runtime: Runtime, feed: RunsFeed) -> Events:
+async def _runs_events(runtime: Runtime, feed: RunsFeed, with_payloads: bool) -> Events:
     await feed.open()
-    yield RunsSnapshot(type="snapshot", page=await list_runs(runtime)), _FEED_CURSORS.write(feed.since)
+    page = await list_runs(runtime, with_payloads=with_payloads)
+    yield RunsSnapshot(type="snapshot", page=page), _FEED_CURSORS.write(feed.since)
     async for run in feed.changes():
         yield RunEvent(type="run", run=answers.RunSummary.of(run)), _FEED_CURSORS.write(feed.since)
 
