@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.isolation import without_coding_agents
-from tests.support.warm_start import run_warm
+from tests.support.warm_start import WarmProcess, can_start_warm
 
 REPOSITORY = Path(__file__).parents[2]
 STEPWELL = Path(sys.executable).with_name("stepwell")
@@ -75,10 +75,6 @@ class Cli:
 
     def __call__(self, *arguments, expect=0, **options):
         """Runs a command to its end, and checks its exit status unless `expect` is None."""
-        if options.keys() <= {"env", "cwd"}:
-            command, folder = [str(STEPWELL), *map(str, arguments)], options.get("cwd") or self.folder
-            if ended := run_warm(command, folder, self._environment(options.get("env")), PATIENCE_SECONDS):
-                return _checked(Result(*ended), expect)
         return self.finish(self.start(*arguments, **options), expect=expect)
 
     def run(self, template, *arguments, **options):
@@ -87,14 +83,13 @@ class Cli:
         return self("run", "t.yaml", "--json", *arguments, **options)
 
     def start(self, *arguments, env=None, cwd=None, **options):
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        process = subprocess.Popen(
-            [STEPWELL, *map(str, arguments)],
-            cwd=cwd or self.folder,
-            env=self._environment(env),
-            encoding="utf-8",
-            **streams | options,
-        )
+        """With any option of `Popen`, it is the installed program, started cold."""
+        command, folder, environment = [str(STEPWELL), *map(str, arguments)], cwd or self.folder, self._environment(env)
+        if not options and can_start_warm(environment):
+            process = WarmProcess(command, folder, environment)
+        else:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            process = subprocess.Popen(command, cwd=folder, env=environment, encoding="utf-8", **streams | options)
         self._started.append(process)
         return process
 
