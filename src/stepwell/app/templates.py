@@ -144,6 +144,17 @@ class Templates:
                 on_warning(warning)
         return stored
 
+    async def save(self, template_id: str, text: str, *, base_version: int, is_json: bool = False) -> TemplateSummary:
+        """Stores an edit of `base_version`, or with 0 a new template. Raises `ConflictError` if another came first."""
+        source = TemplateText(text, f"{template_id}.{'json' if is_json else 'yaml'}")
+        graph = (await self._checker.check_aside(source)).graph
+        if graph.definition.id != template_id:
+            found, wanted = shortened(graph.definition.id), shortened(template_id)
+            fix = "Give the text that id, or save it under its own."
+            raise StepwellError(f'the text has the id "{found}", so it cannot be saved as "{wanted}". {fix}')
+        stores = await self._runtime.seeded_stores()
+        return await stores.templates.save_over(base_version, graph, text, self._runtime.clock.now())
+
     async def all(self) -> list[TemplateSummary]:
         """The stored templates, by id."""
         return await self._runtime.stored_templates()

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select, update
 
+from stepwell.core.errors import ConflictError, NotFoundError, shortened
 from stepwell.core.graph import Graph
 from stepwell.domain.templates import Seed, Seeded, StoredTemplate, TemplateSummary, fingerprint
 from stepwell.store.database import Database
@@ -28,6 +29,15 @@ class SqlTemplates:
     async def save(self, sources: Sequence[tuple[Graph, str | None]], now: int) -> list[TemplateSummary]:
         """Stores all or none. A template that has not changed keeps its version."""
         return await self._database.write(lambda c: [self._save(c, graph, source, now) for graph, source in sources])
+
+    async def save_over(self, base_version: int, graph: Graph, source: str, now: int) -> TemplateSummary:
+        """Stores it only if `base_version` is still the current one, where 0 stands for no template."""
+
+        def compare_and_set(connection: Connection) -> TemplateSummary:
+            _require_version(connection, graph.definition.id, base_version)
+            return self._save(connection, graph, source, now)
+
+        return await self._database.write(compare_and_set)
 
     async def last_shipped(self) -> dict[str, str]:
         """The fingerprint of each built-in template, as of the last seeding."""
@@ -115,6 +125,19 @@ class SqlTemplates:
             fields = {"definition_digest": graph.digest, "source": source, "created_at": now}
             connection.execute(template_versions.insert(), {"template_id": definition.id, "version": version, **fields})
         return summary
+
+
+def _require_version(connection: Connection, template_id: str, expected: int) -> None:
+    current = connection.scalar(select(templates.c.version).filter_by(id=template_id).with_for_update()) or 0
+    if current == expected:
+        return
+    name = f'template "{shortened(template_id)}"'
+    if current == 0:
+        raise NotFoundError(f"there is no stored {name}. Save it as a new one, with the base version 0.")
+    if expected == 0:
+        raise ConflictError(f"{name} already exists. Give the new one another id.")
+    fix = "Merge the two, and save again."
+    raise ConflictError(f"{name} is at version {current}, and this edit began from version {expected}. {fix}")
 
 
 def _summary(row: Row[Any], description: str | None) -> TemplateSummary:
