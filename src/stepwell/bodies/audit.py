@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from stepwell.bodies.audit_report import report
 from stepwell.bodies.refusals import result_of
 from stepwell.bodies.step_variables import step_variables
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model
 from stepwell.core.results import StepResult
@@ -17,19 +18,23 @@ from stepwell.engine.registry import Body
 
 
 class FindConfig(Model):
-    repo: str = Field(".", description="A name or a path. With `@ref` or `#number`, that commit and not its files.")
+    repo: str = Field(
+        ".",
+        description="A name or a path. With `@ref` or `#number`, that commit and not its files.",
+        json_schema_extra=hints.REPO,
+    )
 
 
 class ScanConfig(Model):
-    manifests: Manifests = Field(description="The output of `audit.findManifests`.")
+    manifests: Manifests = Field(description="The output of `audit.findManifests`.", json_schema_extra=hints.YAML)
     ecosystem: Ecosystem = Field(description="`python`, `npm`, `cargo` or `go`.")
 
 
 class ReportConfig(Model):
-    manifests: Manifests = Field(description="The output of `audit.findManifests`.")
+    manifests: Manifests = Field(description="The output of `audit.findManifests`.", json_schema_extra=hints.YAML)
     # An optional placeholder that has no value gives empty text.
     audits: Annotated[list[Audit], BeforeValidator(lambda value: value or [])] = Field(
-        [], description="The outputs of `audit.scan`, in one list."
+        [], description="The outputs of `audit.scan`, in one list.", json_schema_extra=hints.YAML
     )
     errors: Annotated[dict[str, str], BeforeValidator(lambda value: value or {})] = Field(
         {}, description="By ecosystem, why its `audit.scan` step failed."
@@ -53,7 +58,12 @@ def audit_bodies(port: AuditPort) -> list[Body]:
     finds = "Lists a repository's manifests and lock files, under `python`, `npm`, `cargo`, `go` and `other`."
     scans = "[Audits](dependency-audit.md) the files of one ecosystem, and outputs a result for each."
     return [
-        Body(BodyDeclaration("audit.findManifests", finds, FindConfig), find),
-        Body(BodyDeclaration("audit.scan", scans, ScanConfig), scan),
-        Body(BodyDeclaration("audit.report", "Outputs audits as one report in Markdown.", ReportConfig), summarise),
+        Body(BodyDeclaration("audit.findManifests", finds, FindConfig, title="Find manifests"), find),
+        Body(BodyDeclaration("audit.scan", scans, ScanConfig, title="Audit dependencies"), scan),
+        Body(
+            BodyDeclaration(
+                "audit.report", "Outputs audits as one report in Markdown.", ReportConfig, title="Report audits"
+            ),
+            summarise,
+        ),
     ]

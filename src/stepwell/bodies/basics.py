@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from stepwell.core.declaration import TRIGGER_BODY, BodyDeclaration
+from stepwell.core.declaration import FLOW, TRIGGER_BODY, BodyDeclaration
 from stepwell.core.definition import Model
 from stepwell.core.results import StepResult
 from stepwell.core.values import Json
@@ -26,5 +26,15 @@ async def _set(ctx: StepContext[SetConfig]) -> StepResult:
     return StepResult.ok(ctx.config.set)
 
 
-TRIGGER = Body(BodyDeclaration(TRIGGER_BODY, "Does nothing: it marks where a run starts.", TriggerConfig), _start)
-SET = Body(BodyDeclaration("pipeline.set", "Writes a value.", SetConfig, step_keys=("set",), implied_by=("set",)), _set)
+TRIGGER = Body(
+    BodyDeclaration(
+        TRIGGER_BODY, "Does nothing: it marks where a run starts.", TriggerConfig, title="Start", category=FLOW
+    ),
+    _start,
+)
+SET = Body(
+    BodyDeclaration(
+        "pipeline.set", "Writes a value.", SetConfig, step_keys=("set",), implied_by=("set",), title="Value"
+    ),
+    _set,
+)

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from pydantic import Field
 
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model
 from stepwell.core.errors import StepError, StepwellError, StoreError
@@ -18,7 +19,10 @@ _KEY = "flow.callPipeline"
 
 
 class CallConfig(Model):
-    template_id: str = Field(description="The stored template to run. Its payload is the step's `inputKeys`.")
+    template_id: str = Field(
+        description="The stored template to run. Its payload is the step's `inputKeys`.",
+        json_schema_extra=hints.TEMPLATE,
+    )
 
 
 def called_templates(graph: Graph) -> list[str]:
@@ -45,4 +49,6 @@ def call_pipeline_body(find: Callable[[str], Awaitable[Startable]], bodies: Pipe
         return StepResult(ResultKind.CALL, call=ChildCall(graph, version, payload))
 
     description = "Runs another template as a child run. Its output is the child's state."
-    return Body(BodyDeclaration(_KEY, description, CallConfig), call_pipeline)
+    return Body(
+        BodyDeclaration(_KEY, description, CallConfig, title="Call a template", uses=("inputKeys",)), call_pipeline
+    )

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from stepwell.bodies.refusals import result_of
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Duration, Model
 from stepwell.core.durations import parse_duration
@@ -20,16 +21,28 @@ _Optional = BeforeValidator(lambda value: None if value == "" else value)
 
 
 class CleanupConfig(Model):
-    repo: str = Field(".", min_length=1, description="The repository of `number`.")
+    repo: str = Field(".", min_length=1, description="The repository of `number`.", json_schema_extra=hints.REPO)
     number: Annotated[Annotated[int, Field(ge=1, lt=10**15)] | None, _Optional] = Field(
         None, description="Frees the worktrees of this pull request."
     )
     ticket_id: Annotated[str | None, _Optional] = Field(None, description="Frees the worktrees of this ticket.")
     space: Annotated[str | None, _Optional] = Field(None, description="Frees the worktrees of this space.")
     dry_run: bool = Field(False, description="Only says what would go.")
-    read_only_idle: Duration = Field("1d", description="How long a sweep keeps an unused `review` or `plan` space.")
-    chat_idle: Duration = Field("14d", description="How long a sweep keeps an unused `chat` space.")
-    retry_within: Duration = Field("14d", description="How long a failed or cancelled run keeps its spaces.")
+    read_only_idle: Duration = Field(
+        "1d",
+        description="How long a sweep keeps an unused `review` or `plan` space.",
+        json_schema_extra=hints.DURATION | hints.RARE,
+    )
+    chat_idle: Duration = Field(
+        "14d",
+        description="How long a sweep keeps an unused `chat` space.",
+        json_schema_extra=hints.DURATION | hints.RARE,
+    )
+    retry_within: Duration = Field(
+        "14d",
+        description="How long a failed or cancelled run keeps its spaces.",
+        json_schema_extra=hints.DURATION | hints.RARE,
+    )
 
 
 def cleanup_body(port: CleanupPort) -> Body:
@@ -48,7 +61,7 @@ def cleanup_body(port: CleanupPort) -> Body:
         return await result_of(report(ctx))
 
     description = "Frees a unit's worktrees, or with none [sweeps](cleanup.md). Outputs what it freed and kept."
-    return Body(BodyDeclaration(CLEANUP_BODY, description, CleanupConfig), cleanup)
+    return Body(BodyDeclaration(CLEANUP_BODY, description, CleanupConfig, title="Free worktrees"), cleanup)
 
 
 def _order(ctx: StepContext[CleanupConfig]) -> Order:

@@ -5,6 +5,7 @@ from functools import partial
 from pydantic import Field
 
 from stepwell.bodies.refusals import result_of
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model
 from stepwell.core.results import StepResult
@@ -15,11 +16,16 @@ from stepwell.engine.registry import Body
 
 
 class IndexConfig(Model):
-    repo: str = Field(default=".", description="A registered repository, or the path of any folder.")
+    repo: str = Field(
+        default=".", description="A registered repository, or the path of any folder.", json_schema_extra=hints.REPO
+    )
 
 
 _INDEX = BodyDeclaration(
-    "code.index", "Stores the symbols, calls and imports of a folder's source files that have changed.", IndexConfig
+    "code.index",
+    "Stores the symbols, calls and imports of a folder's source files that have changed.",
+    IndexConfig,
+    title="Index code",
 )
 
 

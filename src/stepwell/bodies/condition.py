@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from pydantic import Field
 
 from stepwell.bodies.predicates import Predicate, holds, names_in, predicate_problems, text_of, value_named
-from stepwell.core.declaration import BodyDeclaration
+from stepwell.core import hints
+from stepwell.core.declaration import FLOW, BodyDeclaration
 from stepwell.core.definition import Model, StepDefinition, StepKind
 from stepwell.core.errors import Location, Problem, StepError
 from stepwell.core.graph import DEFAULT_ROUTE
@@ -19,12 +20,18 @@ from stepwell.engine.registry import Body
 class ConditionConfig(Model):
     if_: str | None = Field(default=None, alias="if", description="An expression. Routes `true` or `false`.")
     switch: str | None = Field(default=None, description="An expression. Routes on its value as text, else `default`.")
-    predicate: Predicate | None = Field(default=None, description="Control Center's form of `if`.")
-    switch_key: str | None = Field(
-        default=None, description="Routes on the first of `cases` that this key's value contains."
+    predicate: Predicate | None = Field(
+        default=None, description="Control Center's form of `if`.", json_schema_extra=hints.RARE | hints.YAML
     )
-    cases: list[str] = Field(default=[], description="The routes of `switchKey`.")
-    default: str | None = Field(default=None, description="The route of `switchKey` when no case fits.")
+    switch_key: str | None = Field(
+        default=None,
+        description="Routes on the first of `cases` that this key's value contains.",
+        json_schema_extra=hints.RARE,
+    )
+    cases: list[str] = Field(default=[], description="The routes of `switchKey`.", json_schema_extra=hints.RARE)
+    default: str | None = Field(
+        default=None, description="The route of `switchKey` when no case fits.", json_schema_extra=hints.RARE
+    )
 
 
 async def _choose(ctx: StepContext[ConditionConfig]) -> StepResult:
@@ -85,5 +92,7 @@ DECLARATION = BodyDeclaration(
     routes=_routes,
     names=_names,
     check=_check,
+    title="Condition",
+    category=FLOW,
 )
 CONDITION = Body(DECLARATION, _choose)

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from stepwell.bodies.refusals import result_of
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Count, Model, Names
 from stepwell.core.errors import StepwellError
@@ -25,8 +26,10 @@ class DiffConfig(Model):
     space_id: str = Field(description="A space with one checkout. In `chat` mode its edits count, and are staged.")
     base: str = Field("", description="Default: where the space's new branch starts, else the default branch.")
     exclude: Names = Field([], description="Patterns of files to leave out, such as `*.lock`.")
-    part_size: Annotated[Count, Field(ge=1000)] = Field(60_000, description="The most characters in one part.")
-    max_parts: Count = Field(20, description="A larger change fails the step.")
+    part_size: Annotated[Count, Field(ge=1000)] = Field(
+        60_000, description="The most characters in one part.", json_schema_extra=hints.RARE
+    )
+    max_parts: Count = Field(20, description="A larger change fails the step.", json_schema_extra=hints.RARE)
 
 
 def diff_body(changes: ChangePort) -> Body:
@@ -48,7 +51,7 @@ def diff_body(changes: ChangePort) -> Body:
     description = (
         "Outputs a checkout's [change](builtins.md#the-review): `{folder, base, head, files, leftOut, parts}`."
     )
-    return Body(BodyDeclaration("repos.diff", description, DiffConfig), diff)
+    return Body(BodyDeclaration("repos.diff", description, DiffConfig, title="Read a diff"), diff)
 
 
 def in_parts(files: Iterable[FileChange], size: int) -> list[str]:

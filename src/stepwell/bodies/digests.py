@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pydantic import AwareDatetime, ConfigDict, Field
 
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model
 from stepwell.core.durations import as_datetime
@@ -32,8 +33,8 @@ class Listed(Model):
 
 
 class DigestConfig(Model):
-    pulls: list[list[Listed]] = Field(description="Outputs of `forge.listPrs`.")
-    part_size: int = Field(50, gt=0, description="The most pull requests in one part.")
+    pulls: list[list[Listed]] = Field(description="Outputs of `forge.listPrs`.", json_schema_extra=hints.YAML)
+    part_size: int = Field(50, gt=0, description="The most pull requests in one part.", json_schema_extra=hints.RARE)
 
 
 def digest_body(now: Callable[[], int]) -> Body:
@@ -47,4 +48,4 @@ def digest_body(now: Callable[[], int]) -> Body:
         return StepResult.ok([briefs[start : start + size] for start in range(0, len(briefs), size)])
 
     description = "Outputs pull requests in parts that fit a prompt, with `idleDays` and an `excerpt` of each body."
-    return Body(BodyDeclaration("digest.pulls", description, DigestConfig), digest)
+    return Body(BodyDeclaration("digest.pulls", description, DigestConfig, title="Digest pull requests"), digest)

@@ -129,13 +129,34 @@ def _findings(step: StepDefinition) -> list[tuple[Location, str]]:
     return [(("bodyKey",), _FINDINGS)] if step.extras.get("message") is None else []
 
 
-_GET_PR = BodyDeclaration("forge.getPr", "Outputs a [pull request](github.md) with its files and diff.", GetPrConfig)
-_LIST_PRS = BodyDeclaration("forge.listPrs", "Outputs a list of pull requests, last updated first.", ListPrsConfig)
-_OPEN_PR = BodyDeclaration(
-    "forge.openPr", "Commits and pushes a space's branch, and outputs `{number, url, repo}`.", OpenPrConfig
+_GET_PR = BodyDeclaration(
+    "forge.getPr",
+    "Outputs a [pull request](github.md) with its files and diff.",
+    GetPrConfig,
+    title="Read a pull request",
 )
-_COMMENT = BodyDeclaration("forge.comment", "Comments on a pull request once, and outputs `{id, url}`.", CommentConfig)
-_MERGE = BodyDeclaration("forge.merge", "Merges a pull request at one commit, and outputs `{sha}`.", MergeConfig)
+_LIST_PRS = BodyDeclaration(
+    "forge.listPrs", "Outputs a list of pull requests, last updated first.", ListPrsConfig, title="List pull requests"
+)
+_OPEN_PR = BodyDeclaration(
+    "forge.openPr",
+    "Commits and pushes a space's branch, and outputs `{number, url, repo}`.",
+    OpenPrConfig,
+    title="Open a pull request",
+)
+_COMMENT = BodyDeclaration(
+    "forge.comment", "Comments on a pull request once, and outputs `{id, url}`.", CommentConfig, title="Post a comment"
+)
+_MERGE = BodyDeclaration(
+    "forge.merge",
+    "Merges a pull request at one commit, and outputs `{sha}`.",
+    MergeConfig,
+    title="Merge a pull request",
+)
 _REVIEW_COMMENT = BodyDeclaration(
-    "prReview.comment", "Posts a review as a comment, and outputs `{id, url}`.", ReviewCommentConfig, names=_findings
+    "prReview.comment",
+    "Posts a review as a comment, and outputs `{id, url}`.",
+    ReviewCommentConfig,
+    names=_findings,
+    title="Post a review",
 )

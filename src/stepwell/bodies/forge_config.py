@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from stepwell.core import hints
 from stepwell.core.definition import Model, Names
 from stepwell.core.durations import parse_duration
 from stepwell.domain.forge import MergeMethod, PullFilter
@@ -45,7 +46,9 @@ def _a_sha(text: str) -> str:
 
 class RepoConfig(Model):
     repo: str | None = Field(
-        None, description="`owner/name`, a registered name or a path. Default: the trigger's `repo_full_name`."
+        None,
+        description="`owner/name`, a registered name or a path. Default: the trigger's `repo_full_name`.",
+        json_schema_extra=hints.REPO,
     )
 
 
@@ -70,22 +73,30 @@ class ListPrsConfig(RepoConfig):
 class OpenPrConfig(Model):
     space_id: str = Field(description="A space with one repository and a `branch`.")
     title: str = Field(description="Also the message of the commit.")
-    body: str = Field("", description="Markdown.")
+    body: str = Field("", description="Markdown.", json_schema_extra=hints.MULTILINE)
     base: str = Field("", description="The branch to merge into. Empty or `HEAD` is the default branch.")
     draft: bool = Field(False, description="Open it as a draft.")
 
 
 class PostingConfig(PullConfig):
-    mention: Names = Field([], description="The only logins that an @ in the message notifies.")
-    key: str = Field("", description="One comment for each key and pull request. Default: the idempotency key.")
+    mention: Names = Field(
+        [], description="The only logins that an @ in the message notifies.", json_schema_extra=hints.RARE
+    )
+    key: str = Field(
+        "",
+        description="One comment for each key and pull request. Default: the idempotency key.",
+        json_schema_extra=hints.RARE,
+    )
 
 
 class CommentConfig(PostingConfig):
-    message: str = Field(description="Markdown.")
+    message: str = Field(description="Markdown.", json_schema_extra=hints.MULTILINE)
 
 
 class ReviewCommentConfig(PostingConfig):
-    message: str | None = Field(None, description="Default: the key `consolidated_findings`.")
+    message: str | None = Field(
+        None, description="Default: the key `consolidated_findings`.", json_schema_extra=hints.MULTILINE
+    )
 
 
 class MergeConfig(PullConfig):

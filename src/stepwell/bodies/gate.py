@@ -7,6 +7,7 @@ from pydantic import Field
 
 from stepwell.bodies.agents.consulting import Consultant, Question, Sitting
 from stepwell.bodies.literals import literal
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model, Names, StepDefinition
 from stepwell.core.errors import Problem, StepwellError, shortened
@@ -29,10 +30,18 @@ _VERDICT: dict[str, Json] = {
 
 
 class GateConfig(Model):
-    prompt: str = Field("Go on?", description="What the person is shown.")
-    agent_id: str | None = Field(None, description="An agent that answers in place of a person, read-only.")
-    notify: Names = Field([], description="Names under `notify` in stepwell.yaml, which are told that it waits.")
-    space_id: str | None = Field(None, description="The space that the agent joins.")
+    prompt: str = Field("Go on?", description="What the person is shown.", json_schema_extra=hints.MULTILINE)
+    agent_id: str | None = Field(
+        None,
+        description="An agent that answers in place of a person, read-only.",
+        json_schema_extra=hints.AGENT | hints.RARE,
+    )
+    notify: Names = Field(
+        [],
+        description="Names under `notify` in stepwell.yaml, which are told that it waits.",
+        json_schema_extra=hints.NOTIFY_TARGET,
+    )
+    space_id: str | None = Field(None, description="The space that the agent joins.", json_schema_extra=hints.RARE)
 
 
 def _check(step: StepDefinition) -> Iterator[Problem]:
@@ -48,6 +57,7 @@ GATE = BodyDeclaration(
     routes=lambda _: (APPROVED, REJECTED),
     plain_route=APPROVED,
     check=_check,
+    title="Approval gate",
 )
 
 

@@ -29,4 +29,6 @@ async def _group(ctx: StepContext[GroupConfig]) -> StepResult:
 
 
 _DESCRIPTION = "Runs the step's own [`steps`](loops.md#groups). Its output is what they wrote."
-GROUP = Body(BodyDeclaration("flow.group", _DESCRIPTION, GroupConfig, ("env",), ("steps",), check=_check), _group)
+GROUP = Body(
+    BodyDeclaration("flow.group", _DESCRIPTION, GroupConfig, ("env",), ("steps",), check=_check, title="Group"), _group
+)

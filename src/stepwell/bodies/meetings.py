@@ -5,6 +5,7 @@ from functools import partial
 from pydantic import Field
 
 from stepwell.bodies.refusals import result_of
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Count, Model
 from stepwell.core.errors import StepwellError
@@ -17,12 +18,24 @@ from stepwell.engine.registry import Body
 
 class ClaimConfig(Model):
     meeting_id: str = Field(default="", description="A stored meeting.")
-    transcript: str = Field(default="", description="Text, WebVTT or SRT, for a meeting that is not stored yet.")
+    transcript: str = Field(
+        default="",
+        description="Text, WebVTT or SRT, for a meeting that is not stored yet.",
+        json_schema_extra=hints.MULTILINE,
+    )
     title: str = Field(default="", description="Stored with `transcript`.")
-    notes: str = Field(default="", description="Stored with `transcript`.")
-    instructions: str = Field(default="", description="Stored with `transcript`.")
+    notes: str = Field(
+        default="", description="Stored with `transcript`.", json_schema_extra=hints.MULTILINE | hints.RARE
+    )
+    instructions: str = Field(
+        default="", description="Stored with `transcript`.", json_schema_extra=hints.MULTILINE | hints.RARE
+    )
     again: bool = Field(default=False, description="Also claims a meeting that has its summary.")
-    max_characters: Count = Field(default=400_000, description="A longer transcript, with its notes, fails the step.")
+    max_characters: Count = Field(
+        default=400_000,
+        description="A longer transcript, with its notes, fails the step.",
+        json_schema_extra=hints.RARE,
+    )
 
 
 class _OfAMeeting(Model):
@@ -30,7 +43,7 @@ class _OfAMeeting(Model):
 
 
 class SummaryConfig(_OfAMeeting):
-    summary: str = Field(description="Text.")
+    summary: str = Field(description="Text.", json_schema_extra=hints.MULTILINE)
 
 
 class _ActionItem(Model):
@@ -40,22 +53,31 @@ class _ActionItem(Model):
 
 
 class ActionItemsConfig(_OfAMeeting):
-    action_items: list[_ActionItem] = Field(description="A list of `{task, owner, due}`; the last two may be null.")
+    action_items: list[_ActionItem] = Field(
+        description="A list of `{task, owner, due}`; the last two may be null.", json_schema_extra=hints.YAML
+    )
 
 
 class DecisionsConfig(_OfAMeeting):
-    decisions: list[str] = Field(description="A list of texts.")
+    decisions: list[str] = Field(description="A list of texts.", json_schema_extra=hints.YAML)
 
 
 _CLAIM = BodyDeclaration(
     "meeting.claim",
     "Takes a [meeting](meetings.md) on for this run and outputs it, or says under `refusal` why there is no need.",
     ClaimConfig,
+    title="Claim a meeting",
 )
 _SAVERS: dict[Part, BodyDeclaration] = {
-    "summary": BodyDeclaration("meeting.saveSummary", "Replaces a meeting's summary.", SummaryConfig),
-    "action_items": BodyDeclaration("meeting.saveActionItems", "Replaces a meeting's action items.", ActionItemsConfig),
-    "decisions": BodyDeclaration("meeting.saveDecisions", "Replaces a meeting's decisions.", DecisionsConfig),
+    "summary": BodyDeclaration(
+        "meeting.saveSummary", "Replaces a meeting's summary.", SummaryConfig, title="Save a summary"
+    ),
+    "action_items": BodyDeclaration(
+        "meeting.saveActionItems", "Replaces a meeting's action items.", ActionItemsConfig, title="Save action items"
+    ),
+    "decisions": BodyDeclaration(
+        "meeting.saveDecisions", "Replaces a meeting's decisions.", DecisionsConfig, title="Save decisions"
+    ),
 }
 
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from stepwell.bodies.literals import literal
 from stepwell.bodies.refusals import result_of
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model, Names, StepDefinition
 from stepwell.core.errors import Location, Problem, StepError, shortened
@@ -28,20 +29,23 @@ class CreateSpaceConfig(Model):
         [],
         max_length=_MOST_REPOS,
         description="What to check out: `repo`, `repo@ref` or `repo#number`, where `repo` is a name or a path.",
+        json_schema_extra=hints.REPO,
     )
     branch: str = Field("", description="A new branch for each checkout. Without one, its head is detached.")
-    slack_channel: str = Field("", description="The id or name of a channel that also gets what is posted.")
+    slack_channel: str = Field(
+        "", description="The id or name of a channel that also gets what is posted.", json_schema_extra=hints.RARE
+    )
 
 
 class PostSpaceConfig(Model):
     space_id: str | None = Field(None, description="Default: the key `space_id`.")
-    content: str | None = Field(None, description="Default: the key `content`.")
+    content: str | None = Field(None, description="Default: the key `content`.", json_schema_extra=hints.MULTILINE)
 
 
 class NotifyConfig(Model):
-    to: str = Field(description="A name under `notify` in stepwell.yaml.")
+    to: str = Field(description="A name under `notify` in stepwell.yaml.", json_schema_extra=hints.NOTIFY_TARGET)
     title: str = Field("", description="For services that show one.")
-    content: str = Field(description="Plain text.")
+    content: str = Field(description="Plain text.", json_schema_extra=hints.MULTILINE)
 
 
 def messaging_bodies(messaging: MessagingPort, notifier: NotifierPort) -> list[Body]:
@@ -64,7 +68,9 @@ def _create_space_body(messaging: MessagingPort) -> Body:
         return []
 
     description = "Opens a [space](spaces.md), and outputs its id."
-    declaration = BodyDeclaration("messaging.createSpace", description, CreateSpaceConfig, ("repoIds",), check=_check)
+    declaration = BodyDeclaration(
+        "messaging.createSpace", description, CreateSpaceConfig, ("repoIds",), check=_check, title="Open a space"
+    )
     return Body(declaration, create_space, preflight)
 
 
@@ -83,7 +89,10 @@ def _post_space_body(messaging: MessagingPort) -> Body:
         return [(("bodyKey",), name) for key, name in _POST_DEFAULTS.items() if step.extras.get(key) is None]
 
     description = "Posts to a space and to its Slack channel, and outputs the message's id."
-    return Body(BodyDeclaration("messaging.postSpace", description, PostSpaceConfig, names=names), post_space)
+    return Body(
+        BodyDeclaration("messaging.postSpace", description, PostSpaceConfig, names=names, title="Post to a space"),
+        post_space,
+    )
 
 
 def _given_or_default(ctx: StepContext[PostSpaceConfig], key: str, given: str | None) -> str:
@@ -105,7 +114,7 @@ def _notify_body(notifier: NotifierPort) -> Body:
         return []
 
     description = "Sends a notification through Apprise."
-    return Body(BodyDeclaration("messaging.notify", description, NotifyConfig), notify, preflight)
+    return Body(BodyDeclaration("messaging.notify", description, NotifyConfig, title="Notify"), notify, preflight)
 
 
 def _content(ctx: StepContext, text: str) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from pydantic import Field
 
 from stepwell.bodies.refusals import refusals_failing_the_step
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Count, Model, StepDefinition
 from stepwell.core.errors import Problem
@@ -34,9 +35,11 @@ class TrackConfig(Model):
 
 
 class ProposeConfig(Model):
-    goal: str = Field(description="What the plan is for.")
-    proposal: dict[str, Json] = Field(description="`roles`, `tasks`, `synthesis` and `budgetUsd`, as in a plan's file.")
-    repo: str | None = Field(None, description="The roles work in a new worktree of it.")
+    goal: str = Field(description="What the plan is for.", json_schema_extra=hints.MULTILINE)
+    proposal: dict[str, Json] = Field(
+        description="`roles`, `tasks`, `synthesis` and `budgetUsd`, as in a plan's file.", json_schema_extra=hints.YAML
+    )
+    repo: str | None = Field(None, description="The roles work in a new worktree of it.", json_schema_extra=hints.REPO)
     revises: str | None = Field(None, description="A plan that this run has proposed, and that has not started.")
 
 
@@ -53,10 +56,16 @@ _AWAIT_APPROVAL = BodyDeclaration(
     routes=lambda _: (APPROVED, DECLINED),
     plain_route=APPROVED,
     check=_check_deadline,
+    title="Await a decision",
 )
-_TRACK = BodyDeclaration(TRACK_BODY, "Moves a plan or an approved task on, and its ticket with it.", TrackConfig)
+_TRACK = BodyDeclaration(
+    TRACK_BODY, "Moves a plan or an approved task on, and its ticket with it.", TrackConfig, title="Track a plan"
+)
 _PROPOSE = BodyDeclaration(
-    PROPOSE_BODY, "Stores a plan for a person to decide on. Outputs `{planId, revision, problems}`.", ProposeConfig
+    PROPOSE_BODY,
+    "Stores a plan for a person to decide on. Outputs `{planId, revision, problems}`.",
+    ProposeConfig,
+    title="Propose a plan",
 )
 
 

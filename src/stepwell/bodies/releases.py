@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import Field
 
 from stepwell.bodies.refusals import result_of
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model
 from stepwell.core.errors import shortened
@@ -16,11 +17,13 @@ from stepwell.engine.registry import Body
 
 
 class CommitsConfig(Model):
-    repo: str = Field(".", description="A repository's name or path.")
+    repo: str = Field(".", description="A repository's name or path.", json_schema_extra=hints.REPO)
     since: str = Field("", description="The tag, branch or commit before the range. Default: the last tag.")
     until: str = Field("HEAD", description="The last commit of the range.")
     fetch: bool = Field(False, description="Takes branches, tags and `HEAD` as `origin` has them now.")
-    part_size: int = Field(40_000, ge=1000, description="The most characters in one part.")
+    part_size: int = Field(
+        40_000, ge=1000, description="The most characters in one part.", json_schema_extra=hints.RARE
+    )
 
 
 class Note(Model):
@@ -32,8 +35,12 @@ class Note(Model):
 class NotesConfig(Model):
     title: str = Field(description="The heading.")
     sections: list[str] = Field([], description="Their order. Any others follow.")
-    notes: list[list[Note]] = Field(description="For each part, a list of `{section, text, commits}`.")
-    hashes: list[str] | None = Field(None, description="The only commits that a note may cite. Default: any.")
+    notes: list[list[Note]] = Field(
+        description="For each part, a list of `{section, text, commits}`.", json_schema_extra=hints.YAML
+    )
+    hashes: list[str] | None = Field(
+        None, description="The only commits that a note may cite. Default: any.", json_schema_extra=hints.YAML
+    )
 
 
 def release_bodies(log: CommitLogPort) -> list[Body]:
@@ -51,8 +58,8 @@ def release_bodies(log: CommitLogPort) -> list[Body]:
     reads = "Reads a range of commits. Outputs `{since, head, count, hashes, parts}`; each part fits a prompt."
     writes = "Outputs notes as Markdown, grouped by section."
     return [
-        Body(BodyDeclaration("release.commits", reads, CommitsConfig), commits),
-        Body(BodyDeclaration("release.notes", writes, NotesConfig), _notes),
+        Body(BodyDeclaration("release.commits", reads, CommitsConfig, title="Read commits"), commits),
+        Body(BodyDeclaration("release.notes", writes, NotesConfig, title="Write release notes"), _notes),
     ]
 
 

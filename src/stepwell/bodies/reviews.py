@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from stepwell.bodies.refusals import result_of
 from stepwell.bodies.review_report import Remark, ReviewedChange, merged, report_on, verdict_on
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Count, Model
 from stepwell.core.results import StepResult
@@ -24,9 +25,10 @@ def _flattened(value: Json) -> Json:
 
 class ConsolidateConfig(Model):
     findings: dict[str, Annotated[list[Remark], BeforeValidator(_flattened)]] = Field(
-        description="For each reviewer, a list of `{file, line, priority, title, detail}`, or a list of such lists."
+        description="For each reviewer, a list of `{file, line, priority, title, detail}`, or a list of such lists.",
+        json_schema_extra=hints.YAML,
     )
-    change: ReviewedChange = Field(description="The output of `repos.diff`.")
+    change: ReviewedChange = Field(description="The output of `repos.diff`.", json_schema_extra=hints.YAML)
     title: str = Field("Review", description="The report's heading.")
 
 
@@ -37,7 +39,7 @@ class Consolidated(BaseModel, defer_build=True):
 
 
 class DraftConfig(Model):
-    review: Consolidated = Field(description="The output of `prReview.consolidate`.")
+    review: Consolidated = Field(description="The output of `prReview.consolidate`.", json_schema_extra=hints.YAML)
     title: str = Field(description="What was reviewed, for lists.")
     repo: Annotated[str | None, BeforeValidator(lambda given: given or None)] = Field(
         None, description="The `owner/name` to publish to. Without it, the review can only be read."
@@ -62,8 +64,8 @@ def review_bodies(reviews: ReviewPort) -> list[Body]:
     merging = "Merges reviewers' findings, and outputs `{verdict, findings, report}`."
     keeping = "Keeps a review for `stepwell reviews publish`, and outputs its report."
     return [
-        Body(BodyDeclaration("prReview.consolidate", merging, ConsolidateConfig), _consolidate),
-        Body(BodyDeclaration("prReview.draft", keeping, DraftConfig), draft),
+        Body(BodyDeclaration("prReview.consolidate", merging, ConsolidateConfig, title="Merge findings"), _consolidate),
+        Body(BodyDeclaration("prReview.draft", keeping, DraftConfig, title="Draft a review"), draft),
     ]
 
 

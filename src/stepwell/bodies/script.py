@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from stepwell.bodies.script_output import Stream, WholeStream
 from stepwell.bodies.step_variables import step_variables
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model, Names, StepDefinition, StepKind
 from stepwell.core.errors import Problem, StepError
@@ -47,15 +48,22 @@ def _no_boolean(code: object) -> object:
 
 
 class ScriptConfig(Model):
-    script: str = Field(description="Runs in `bash -eo pipefail`. A placeholder is one word of data, never code.")
+    script: str = Field(
+        description="Runs in `bash -eo pipefail`. A placeholder is one word of data, never code.",
+        json_schema_extra=hints.CODE,
+    )
     env: dict[str, str] = Field(default={}, description="Environment variables, on top of the process's own.")
     secrets: Names = Field(
-        default=[], description="More environment variables to mask. In a space, the only secrets that it inherits."
+        default=[],
+        description="More environment variables to mask. In a space, the only secrets that it inherits.",
+        json_schema_extra=hints.RARE,
     )
     ok_exit_codes: list[Annotated[int, Field(ge=0, le=255), BeforeValidator(_no_boolean)]] = Field(
-        default=[0], min_length=1, description="Those that succeed."
+        default=[0], min_length=1, description="Those that succeed.", json_schema_extra=hints.RARE
     )
-    space_id: str | None = Field(default=None, description="The space whose checkout is the working folder.")
+    space_id: str | None = Field(
+        default=None, description="The space whose checkout is the working folder.", json_schema_extra=hints.RARE
+    )
 
 
 def script_body(shell: ShellPort, environment: dict[str, str]) -> Body:
@@ -89,7 +97,14 @@ def script_body(shell: ShellPort, environment: dict[str, str]) -> Body:
     keys = ("script", "env", "secrets", "okExitCodes")
     description = "Runs bash. Its output is stdout, without trailing white space."
     declaration = BodyDeclaration(
-        "pipeline.bashScript", description, ScriptConfig, keys, ("script",), verbatim=("script",), check=_check
+        "pipeline.bashScript",
+        description,
+        ScriptConfig,
+        keys,
+        ("script",),
+        verbatim=("script",),
+        check=_check,
+        title="Script",
     )
     return Body(declaration, script)
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from stepwell.bodies.refusals import refusals_failing_the_step
-from stepwell.core import limits
+from stepwell.core import hints, limits
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model
 from stepwell.core.results import StepResult
@@ -35,9 +35,11 @@ _Ids = Annotated[list[str], BeforeValidator(_as_ids, json_schema_input_type=list
 
 class CreateConfig(Model):
     title: str = Field(description="What is to be done, in a line.")
-    body: str = Field(default="", description="The details.")
+    body: str = Field(default="", description="The details.", json_schema_extra=hints.MULTILINE)
     assignee: str | None = Field(default=None, description="Any name, of a person or an agent.")
-    parent: str | None = Field(default=None, description="The id of the ticket that this is a part of.")
+    parent: str | None = Field(
+        default=None, description="The id of the ticket that this is a part of.", json_schema_extra=hints.RARE
+    )
     status: Literal["backlog", "open", "inProgress", "inReview", "blocked"] = Field(
         default="open", description="The status that it starts in."
     )
@@ -56,13 +58,20 @@ class GetConfig(Model):
     ticket_id: str = Field(description="The ticket to read.")
 
 
-_CREATE = BodyDeclaration("ticket.create", "Creates a ticket. Its output is the ticket's id.", CreateConfig)
-_COMPLETE = BodyDeclaration("ticket.complete", "Ends a ticket as done.", EndConfig)
-_CANCEL = BodyDeclaration("ticket.cancel", "Ends a ticket as cancelled.", EndConfig)
-_AWAIT = BodyDeclaration(
-    "ticket.await", "Waits until tickets have ended. Its output lists each one's id, status and result.", AwaitConfig
+_CREATE = BodyDeclaration(
+    "ticket.create", "Creates a ticket. Its output is the ticket's id.", CreateConfig, title="Create a ticket"
 )
-_GET = BodyDeclaration("ticket.get", "Outputs a ticket, as `stepwell tickets show --json` does.", GetConfig)
+_COMPLETE = BodyDeclaration("ticket.complete", "Ends a ticket as done.", EndConfig, title="Complete a ticket")
+_CANCEL = BodyDeclaration("ticket.cancel", "Ends a ticket as cancelled.", EndConfig, title="Cancel a ticket")
+_AWAIT = BodyDeclaration(
+    "ticket.await",
+    "Waits until tickets have ended. Its output lists each one's id, status and result.",
+    AwaitConfig,
+    title="Await tickets",
+)
+_GET = BodyDeclaration(
+    "ticket.get", "Outputs a ticket, as `stepwell tickets show --json` does.", GetConfig, title="Read a ticket"
+)
 
 
 def ticket_bodies(tickets: TicketPort) -> list[Body]:

@@ -34,6 +34,7 @@ def wait_body(events: EventWaitPort, suspension_limit_ms: Callable[[], int]) -> 
         step_keys=("wait",),
         implied_by=("wait",),
         check=lambda step: check_wait(step, suspension_limit_ms()),
+        title="Wait",
     )
     return Body(declaration, wait)
 

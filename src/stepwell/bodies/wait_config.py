@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
+from stepwell.core import hints
 from stepwell.core.definition import Model, StepDefinition, TriggerDefinition
 from stepwell.core.durations import as_epoch_ms, format_duration, parse_duration
 from stepwell.core.errors import Location, Problem, shortened, suggestion
@@ -25,10 +26,18 @@ class Awaited(Model):
     since: Literal["step", "run"] = Field("step", description="From whose start on an event counts.")
 
 
+_AWAITED = Awaited.model_json_schema()
+_SCHEMAS = [
+    {"title": "For a while", "type": "string", "examples": ["10m"], **hints.DURATION},
+    hints.variant(_AWAITED, "Until a time", ("until",)),
+    hints.variant(_AWAITED, "For an event", ("event", "match", "since")),
+]
+
+
 class WaitConfig(Model):
     # Read by `faults_of`, because the errors of a union would name each of its forms.
-    wait: Annotated[Json, WithJsonSchema({"anyOf": [{"type": "string"}, Awaited.model_json_schema()]})] = Field(
-        description="A duration such as `10m`, `{until: TIME}`, or `{event, match, since}`."
+    wait: Annotated[Json, WithJsonSchema({"anyOf": _SCHEMAS})] = Field(
+        description="A duration such as `10m`, `{until: TIME}`, or `{event, match, since}`.", examples=["10m"]
     )
 
 

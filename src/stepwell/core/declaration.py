@@ -1,4 +1,4 @@
-"""What a body says about itself. Validation, the JSON Schema and the reference all read this."""
+"""What a body says about itself. Validation, the JSON Schema, the reference and the editor all read this."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -13,6 +13,9 @@ from stepwell.core.values import Json
 
 TRIGGER_BODY = "pipeline.trigger"
 ENGINE_EXTRAS = ("idempotent", "awaitApproval", "eventType")
+BODY_OF_KIND = {StepKind.TRIGGER: TRIGGER_BODY, StepKind.TERMINAL: None}
+"""The kinds that settle a step's body, whatever its other keys."""
+FLOW = "Flow"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,12 @@ class BodyDeclaration:
     """The state keys that a step names without braces, each with its place in the step."""
     check: Callable[[StepDefinition], Iterable[Problem]] | None = None
     """Further validation of a step whose keys have the right types. Locations are relative to the step."""
+    title: str = ""
+    """Its name in the editor. Default: the end of its key, in words."""
+    category: str = ""
+    """Where the editor lists it. Default: by the start of its key."""
+    uses: tuple[str, ...] = ()
+    """Those of every step's keys that the editor shows with the body's own."""
 
     @cached_property
     def extras_keys(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from stepwell.triggers.events import DOMAIN_EVENTS
 
 _ANY_SCALAR = ["string", "number", "boolean"]
 _MEMBERS = ("items", "additionalProperties")
-_ENGINE_EXTRAS = {
+ENGINE_EXTRAS_SCHEMAS = {
     "idempotent": {"type": "boolean", "description": "If false, the step never runs again by itself after a crash."},
     "awaitApproval": {"type": "boolean", "description": "Exempts the step from suspendedStepTimeout."},
     "eventType": {
@@ -28,7 +28,7 @@ def template_schema(catalog: Catalog) -> dict[str, Json]:
     _let_text_be_any_scalar(definitions)
     step = definitions["StepDefinition"]
     step["additionalProperties"] = False
-    step["properties"]["extras"]["properties"] = _ENGINE_EXTRAS
+    step["properties"]["extras"]["properties"] = ENGINE_EXTRAS_SCHEMAS
     step["properties"]["bodyKey"]["examples"] = list(catalog)
     step["allOf"] = []
     for key, config in configs.items():

@@ -5,6 +5,7 @@ from pydantic import Field
 from stepwell.bodies.agents.consulting import Consultant, Question, Sitting
 from stepwell.bodies.agents.quoting import with_untrusted
 from stepwell.bodies.literals import literal
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import Model, StepDefinition
 from stepwell.core.results import StepResult
@@ -15,10 +16,16 @@ from stepwell.engine.registry import Body
 
 
 class AgentWork(Model):
-    prompt: str = Field(description="What is asked.")
-    space_id: str | None = Field(None, description="The space to join: its conversation, its checkout and its mode.")
+    prompt: str = Field(description="What is asked.", json_schema_extra=hints.MULTILINE)
+    space_id: str | None = Field(
+        None,
+        description="The space to join: its conversation, its checkout and its mode.",
+        json_schema_extra=hints.RARE,
+    )
     mode: Mode = Field("review", description="Only `chat` may edit files and run commands. Ignored with `spaceId`.")
-    untrusted: dict[str, Json] = Field({}, description="Named values that follow the prompt, marked as outside data.")
+    untrusted: dict[str, Json] = Field(
+        {}, description="Named values that follow the prompt, marked as outside data.", json_schema_extra=hints.RARE
+    )
 
     @property
     def task(self) -> str:
@@ -26,7 +33,9 @@ class AgentWork(Model):
 
 
 class PromptAgentConfig(AgentWork):
-    agent_id: str = Field(DEFAULT_AGENT, description="A name under `agents` in stepwell.yaml.")
+    agent_id: str = Field(
+        DEFAULT_AGENT, description="A name under `agents` in stepwell.yaml.", json_schema_extra=hints.AGENT
+    )
 
 
 PROMPT_AGENT = BodyDeclaration(
@@ -35,6 +44,7 @@ PROMPT_AGENT = BodyDeclaration(
     PromptAgentConfig,
     step_keys=("prompt", "agentId"),
     implied_by=("prompt",),
+    title="Agent",
 )
 
 

@@ -10,6 +10,7 @@ from stepwell.bodies.agents.consulting import Consultant, Question, Sitting
 from stepwell.bodies.agents.prompt import AgentWork
 from stepwell.bodies.agents.quoting import quoted
 from stepwell.bodies.literals import literal
+from stepwell.core import hints
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import StepDefinition
 from stepwell.core.errors import Problem, StepError, shortened, suggestion
@@ -50,7 +51,7 @@ Now give the team's one answer to the task."""
 
 
 class DispatchConfig(AgentWork):
-    team_id: str = Field(description="A name under `teams` in stepwell.yaml.")
+    team_id: str = Field(description="A name under `teams` in stepwell.yaml.", json_schema_extra=hints.TEAM)
     dispatch_mode: Literal["allParallel", "manager"] = Field(
         "allParallel", description="Every member answers, or the leader splits the work and answers."
     )
@@ -70,6 +71,7 @@ TEAM_DISPATCH = BodyDeclaration(
     step_keys=("prompt", "teamId", "dispatchMode"),
     implied_by=("teamId",),
     check=_check,
+    title="Team",
 )
 
 

@@ -25,6 +25,7 @@ _ANALYZE = BodyDeclaration(
     "skills.analyze",
     "Screens agent [skills](skills.md), and stores the results. Outputs each one's verdict, and the worst.",
     AnalyzeConfig,
+    title="Screen skills",
 )
 
 
