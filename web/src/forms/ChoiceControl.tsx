@@ -23,7 +23,7 @@ export function ChoiceControl({ schema, slot: { value, edit }, naming, placehold
       value={chosen}
       onChange={(event) => edit([], options[Number(event.target.value)])}
     >
-      <option value={-1}>{placeholder ?? unset ?? `Default (${wordFor(schema.default)})`}</option>
+      <option value={-1}>{placeholder ?? unset ?? `Default: ${wordFor(schema.default)}`}</option>
       {options.map((option, index) => (
         <option key={index} value={index}>
           {wordFor(option)}

@@ -12,7 +12,7 @@ export function ObjectControl({ schema, slot, naming, isOneOfSeveral }: ControlP
     .filter((field) => !(isOneOfSeveral && "const" in field.schema))
     .map((field) => ({
       ...field,
-      isRequired: field.isRequired && isWanted,
+      isRequired: field.isRequired && isWanted && !(isOneOfSeveral && field.schema.properties),
       slot: isOneOfSeveral && field.isRequired ? keeping(member(slot, field.name), blankOf(field.schema)) : field.slot,
     }));
   const stray = strayFields(slot, Object.keys(schema.properties ?? {}));

@@ -47,9 +47,7 @@ export function Palette({ onAdd }: Props) {
       id={`${id}-${index}`}
       role="option"
       aria-selected={index === place}
-      aria-label={entry.title}
-      aria-describedby={`${id}-${index}-summary`}
-      title={entry.summary.replaceAll("`", "")}
+      aria-describedby={index === place ? `${id}-summary` : undefined}
       draggable
       className={styles.entry}
       onClick={() => onAdd(entry)}
@@ -59,10 +57,7 @@ export function Palette({ onAdd }: Props) {
         dataTransfer.effectAllowed = "copy";
       }}
     >
-      <strong className="clipped">{entry.title}</strong>
-      <span id={`${id}-${index}-summary`} className="clipped">
-        <Described text={entry.summary} />
-      </span>
+      <span className="clipped">{entry.title}</span>
     </div>
   );
 
@@ -103,6 +98,11 @@ export function Palette({ onAdd }: Props) {
           )
         }
       </Loaded>
+      {active && (
+        <p id={`${id}-summary`} className={styles.summary}>
+          <strong>{active.title}.</strong> <Described text={active.summary} />
+        </p>
+      )}
     </div>
   );
 }

@@ -92,4 +92,4 @@ function Fields({ palette, step, stepIds, onChange, problems = [] }: Props & { p
   );
 }
 
-const AFTER = "A step's id, or `id.route`. With none, it follows the start.";
+const AFTER = "`id` or `id.route`. Default: the start.";

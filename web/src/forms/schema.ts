@@ -117,7 +117,8 @@ export function formOf(union: Schema, value: unknown): number | undefined {
 export function hasForm(form: Schema, value: unknown): boolean {
   const shape = shapeOf(form);
   if (shape === "choice") return optionsOf(form)?.includes(value) === true;
-  if (shape === "text" || shape === "number") return typeof value === (shape === "text" ? "string" : "number");
+  if (shape === "text") return typeof value === "string";
+  if (shape === "number") return typeof value === "number" || (typeof value === "string" && value.includes("{{"));
   if (shape !== "object") return !isUnset(value) && canShow(form, value);
   const tags = tagsOf(form);
   if (tags.length > 0) return tags.every(([key, tag]) => memberOf(value, key) === tag.const);

@@ -32,16 +32,17 @@ export function layOut(palette: Schemas["Palette"], step: Slot) {
   // Extras that are no map are shown whole, so that no field writes over them.
   const areExtrasSound = isUnset(extras.value) || isMap(extras.value);
   const keys = (body?.keys ?? []).filter((key) => areExtrasSound || key.place !== "extras");
-  const own = keys.map((key) => bodyField(key, step));
+  // Of a body's shorthands, such as `if` and `switch`, a step has one.
+  const isUnused = ({ name }: Schemas["PaletteKey"]) => memberOf(step.value, name) === undefined;
+  const hasShorthand = keys.some((key) => key.place === "shorthand" && !isUnused(key));
+  const own = keys
+    .filter((key) => !(hasShorthand && key.place === "shorthand" && isUnused(key)))
+    .sort((one, other) => rank(one) - rank(other))
+    .map((key) => bodyField(key, step));
   const engine = areExtrasSound ? fieldsOf(wholeExtras?.schema ?? {}, extras, ["extras"]) : [];
   const ownExtras = keys.filter((key) => key.place === "extras").map((key) => key.name);
   const knownExtras = [...ownExtras, ...engine.map((field) => field.name)];
 
-  const hasShorthand = keys.some((key) => key.place === "shorthand" && memberOf(step.value, key.name) !== undefined);
-  const isRare = (field: FormField, index: number) =>
-    field.schema["x-rare"] === true ||
-    (hasShorthand && keys[index]?.place === "shorthand" && field.slot.value === undefined);
-  const common = own.filter((field, index) => !isRare(field, index));
   const used = take(general, body?.uses ?? []);
   const rest = [...general, ...engine.filter((field) => !ownExtras.includes(field.name))].filter(
     (field) => field.slot.value !== undefined || (APPLIES[field.name]?.(step.value) ?? true),
@@ -53,13 +54,12 @@ export function layOut(palette: Schemas["Palette"], step: Slot) {
     id,
     after,
     main: [
-      ...common.filter((field) => field.isRequired),
-      ...common.filter((field) => !field.isRequired),
+      ...own.filter((field) => !field.schema["x-rare"]),
       ...used,
       ...take(rest, ["eventType"]),
       ...(areExtrasSound || !wholeExtras ? [] : [wholeExtras]),
     ],
-    rare: own.filter(isRare),
+    rare: own.filter((field) => field.schema["x-rare"]),
     sections: Object.entries(SECTIONS).map(([title, names]) => ({ title, fields: take(rest, names) })),
     advanced: rest,
     stray: strayFields(step, [...Object.keys(schema.properties ?? {}), ...onTheStep]),
@@ -69,6 +69,10 @@ export function layOut(palette: Schemas["Palette"], step: Slot) {
       isWanted: (bodyKey !== null && !body?.keys) || keysOf(extras.value).some((key) => !knownExtras.includes(key)),
     },
   };
+}
+
+function rank({ place, isRequired }: Schemas["PaletteKey"]): number {
+  return [place === "shorthand", isRequired, place === "step", true].indexOf(true);
 }
 
 function bodyField({ name, place, isRequired, jsonSchema }: Schemas["PaletteKey"], step: Slot): FormField {
