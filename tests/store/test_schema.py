@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -20,7 +21,8 @@ def layout(path):
         rows = database.execute("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL").fetchall()
         columns = {name: database.execute(f"PRAGMA table_info({name})").fetchall() for name, _ in rows}
         revision = database.execute("SELECT * FROM alembic_version").fetchall()
-    clauses = {name: sorted(line.strip(" \t,") for line in sql.splitlines()) for name, sql in rows}
+    # SQLite writes an added column on the line of the last.
+    clauses = {name: sorted(each.strip(" \t,") for each in re.split(r"\n|, (?=\w+ [A-Z])", sql)) for name, sql in rows}
     return clauses, columns, revision
 
 

@@ -21,7 +21,7 @@ class Reviews:
     async def newest(
         self, *, limit: int = 50, before: tuple[datetime, str] | None = None, only_waiting: bool = False
     ) -> list[Review]:
-        """`before` is a review's `created_at` and `run_id`. One waits if it can be published and has not been."""
+        """`before` is a review's `created_at` and `run_id`. One waits until it is published or dismissed."""
         if not self._runtime.has_database:
             return []
         place = None if before is None else (as_epoch_ms(before[0]), before[1])
@@ -44,12 +44,24 @@ class Reviews:
         """Posts it as a comment, once. After a failure or a crash it is safe to call again."""
         run_id, runtime = (await self.get(run)).run_id, self._runtime
         async with locked(runtime.files.run_dir(run_id)):
-            review = await self.get(run_id)
-            if review.url is not None:
-                raise ConflictError(f"the review of run {run_id} is already published: {review.url}")
+            review = await self._unpublished(run_id)
             if review.repo is None or review.number is None:
                 fix = "Open one, and review that with: stepwell run pr_review -i number=NUMBER"
                 raise ConflictError(f"run {run_id} reviewed a local branch, which has no pull request. {fix}")
             comment = await Forge(runtime).comment(review.repo, review.number, review.report, key=f"review-{run_id}")
             await runtime.stores.reviews.mark_published(run_id, comment.url)
-        return replace(review, url=comment.url)
+        return replace(review, url=comment.url, dismissed_at=None)
+
+    async def dismiss(self, run: str) -> Review:
+        """Takes it off those that wait, and posts nothing. It can still be read, and published."""
+        run_id, runtime = (await self.get(run)).run_id, self._runtime
+        async with locked(runtime.files.run_dir(run_id)):
+            await self._unpublished(run_id)
+            await runtime.stores.reviews.dismiss(run_id, runtime.clock.now())
+            return await self.get(run_id)
+
+    async def _unpublished(self, run_id: str) -> Review:
+        review = await self.get(run_id)
+        if review.url is not None:
+            raise ConflictError(f"the review of run {run_id} is already published: {review.url}")
+        return review

@@ -14,7 +14,7 @@ async def list_reviews(
     waiting: Annotated[bool, typer.Option("--waiting", help="Only those that are still to be published.")] = False,
     limit: Annotated[int, typer.Option("--limit", metavar="N", min=1, max=100_000, help="How many.")] = 50,
 ) -> None:
-    """List the reviews that runs have made, read one, or publish it."""
+    """List the reviews that runs have made, read one, and publish or dismiss it."""
     found = await invocation.workspace.reviews.newest(limit=limit, only_waiting=waiting)
     heading = ("RUN", "MADE", "PULL REQUEST", "VERDICT", "FINDINGS", "PUBLISHED", "TITLE")
     none = "No review is waiting." if waiting else "No reviews. Make one: stepwell run pr_review"
@@ -24,7 +24,8 @@ async def list_reviews(
 
 
 def _row(review: Review) -> tuple[str, ...]:
-    target, published = (f"{review.repo}#{review.number}", "yes" if review.url else "no") if review.repo else ("", "")
+    fate = "yes" if review.url else "dismissed" if review.dismissed_at else "no"
+    target, published = (f"{review.repo}#{review.number}", fate) if review.repo else ("", "")
     result = (review.verdict, str(len(review.findings)), published)
     return review.run_id, local_time(review.created_at), one_line(target), *result, one_line(review.title, 60)
 
@@ -41,4 +42,12 @@ async def publish(invocation: Invocation, run: RunArgument) -> None:
     invocation.answer(review.to_json, lambda: f"Published: {review.url}")
 
 
-COMMANDS: dict[str, Command] = {"list": list_reviews, "show": show, "publish": publish}
+async def dismiss(invocation: Invocation, run: RunArgument) -> None:
+    """Take a review off those that wait, without posting it."""
+    review = await invocation.workspace.reviews.dismiss(run)
+    invocation.answer(
+        review.to_json, lambda: f"Dismissed. To post it after all: stepwell reviews publish {review.run_id}"
+    )
+
+
+COMMANDS: dict[str, Command] = {"list": list_reviews, "show": show, "publish": publish, "dismiss": dismiss}

@@ -31,6 +31,13 @@ def require_open(plan: Plan) -> None:
         )
 
 
+def awaits_a_person(plan: Plan) -> bool:
+    """To decide on it or on some of its tasks, or to mend it."""
+    if plan.status in _UNDER_WAY:
+        return bool(plan.tasks_that_are(TaskStatus.UNAPPROVED))
+    return plan.status in (PlanStatus.INVALID, PlanStatus.PROPOSED)
+
+
 def how_to_edit(plan: Plan) -> str:
     return f"To edit it: stepwell plans export {plan.id} > plan.yaml, then: stepwell plans revise {plan.id} plan.yaml"
 

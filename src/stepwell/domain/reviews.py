@@ -24,11 +24,14 @@ class Review:
     created_at: datetime
     url: str | None = None
     """That of its comment, once it is published."""
+    dismissed_at: datetime | None = None
+    """When someone chose not to publish it."""
 
     def to_json(self) -> dict[str, Json]:
         subject = {"runId": self.run_id, "title": self.title, "repo": self.repo, "number": self.number}
         result = {"verdict": self.verdict, "findings": self.findings, "report": self.report}
-        return {**subject, **result, "createdAt": iso_time(self.created_at), "url": self.url}
+        fate = {"url": self.url, "dismissedAt": iso_time(self.dismissed_at)}
+        return {**subject, **result, "createdAt": iso_time(self.created_at), **fate}
 
 
 @dataclass(frozen=True)

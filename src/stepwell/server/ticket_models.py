@@ -55,3 +55,15 @@ class Ticket(Answer):
 
 class TicketPage(Page):
     items: list[Ticket]
+
+
+class TicketHistoryEntry(Answer):
+    """Either the status changed, or the ticket was assigned."""
+
+    at: Time
+    status: str | None
+    assignee: str | None
+
+
+class TicketHistoryPage(Page):
+    items: list[TicketHistoryEntry]

@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from stepwell.core.durations import as_datetime
+from stepwell.core.durations import as_datetime, as_epoch_ms
 from stepwell.core.values import Json, encode
+from stepwell.domain.tickets import Ticket
 from stepwell.domain.triggers import DomainEvent, Outcome
 from stepwell.domain.waits import EventWait
 from stepwell.store.database import Database
@@ -40,6 +41,17 @@ class SqlEvents:
     async def newest(self, *, limit: int, before: int | None) -> list[DomainEvent]:
         query = select(events).order_by(events.c.id.desc()).limit(limit)
         query = query if before is None else query.where(events.c.id < before)
+        return await self._database.read(lambda connection: [_event(row) for row in connection.execute(query)])
+
+    async def of_ticket(self, ticket: Ticket, *, limit: int, after: int) -> list[DomainEvent]:
+        """Its assignments and changes of status, oldest first. Only the events of its own lifetime are searched."""
+        query = select(events).where(
+            events.c.event_type.in_(["TicketAssigned", "TicketStatusChanged"]),
+            events.c.published_at.between(as_epoch_ms(ticket.created_at), as_epoch_ms(ticket.updated_at)),
+            events.c.payload.startswith(f'{{"ticket_id":"{ticket.id}",'),
+            events.c.id + 0 > after,  # The sum keeps the search off the primary key, which would walk every event.
+        )
+        query = query.order_by(events.c.id + 0).limit(limit)
         return await self._database.read(lambda connection: [_event(row) for row in connection.execute(query)])
 
 

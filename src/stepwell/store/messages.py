@@ -43,6 +43,12 @@ class SqlMessages:
         page = query.order_by(messages.c.position).limit(limit)
         return await self._database.read(lambda connection: [_message(row) for row in connection.execute(page)])
 
+    async def newest(self, space_id: str, after: int, before: int | None, limit: int) -> list[Message]:
+        query = select(messages).filter_by(space_id=space_id).where(messages.c.position > after)
+        query = query if before is None else query.where(messages.c.position < before)
+        page = query.order_by(messages.c.position.desc()).limit(limit)
+        return await self._database.read(lambda connection: [_message(row) for row in connection.execute(page)])
+
     async def post(self, space_id: str, key: str, run_id: str | None, post: Post, now: int) -> Posted | None:
         def add(connection: Connection) -> Posted | None:
             if (space := _locked(connection, space_id)) is None:

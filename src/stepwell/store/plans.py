@@ -13,7 +13,7 @@ from stepwell.core.errors import NotFoundError
 from stepwell.core.graph import Graph
 from stepwell.core.records import OWN_EVENTS, RunRecord, Signal
 from stepwell.core.values import Json, encode
-from stepwell.domain.plan_changes import require_current
+from stepwell.domain.plan_changes import awaits_a_person, require_current
 from stepwell.domain.plans import Decision, Plan, PlanStatus, TaskProgress, TaskStatus, no_such_plan, plan_id
 from stepwell.domain.proposals import Proposal
 from stepwell.domain.ticket_changes import Occasion
@@ -145,7 +145,8 @@ def _standing(plan: Plan) -> dict[str, Json]:
     progress = encode({task: each.to_json() for task, each in plan.progress.items()})
     decision = encode(plan.decision and plan.decision.to_json())
     links = {"run_id": plan.run_id, "ticket": plan.ticket}
-    return {"status": plan.status.value, "decision": decision, "progress": progress, **links}
+    status = {"status": plan.status.value, "is_waiting": awaits_a_person(plan)}
+    return {**status, "decision": decision, "progress": progress, **links}
 
 
 def _made_with(connection: Connection, key: str | None) -> Plan | None:

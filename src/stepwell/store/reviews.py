@@ -3,14 +3,14 @@
 import json
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, Row, select, text, update
 
 from stepwell.core.durations import as_datetime
 from stepwell.core.errors import ConflictError
 from stepwell.core.values import encode
 from stepwell.domain.reviews import Review, ReviewDraft
 from stepwell.store.database import Database
-from stepwell.store.schema.reviews import reviews
+from stepwell.store.schema.reviews import IS_WAITING, reviews
 
 
 class SqlReviews:
@@ -39,14 +39,19 @@ class SqlReviews:
         if before is not None:
             query = query.where(created_at <= before[0], (created_at < before[0]) | (reviews.c.run_id < before[1]))
         if only_waiting:
-            query = query.where(reviews.c.url.is_(None), reviews.c.repo.is_not(None))
+            query = query.where(text(IS_WAITING))
         return await self._database.read(lambda connection: [_review(row) for row in connection.execute(query)])
 
     async def mark_published(self, run_id: str, url: str) -> None:
-        change = update(reviews).filter_by(run_id=run_id).values(url=url)
+        change = update(reviews).filter_by(run_id=run_id).values(url=url, dismissed_at=None)
+        await self._database.write(lambda connection: connection.execute(change).rowcount)
+
+    async def dismiss(self, run_id: str, now: int) -> None:
+        change = update(reviews).filter_by(run_id=run_id, dismissed_at=None).values(dismissed_at=now)
         await self._database.write(lambda connection: connection.execute(change).rowcount)
 
 
 def _review(row: Row[Any]) -> Review:
     result = (row.verdict, json.loads(row.findings), row.report)
-    return Review(row.run_id, row.title, row.repo, row.number, *result, as_datetime(row.created_at), row.url)
+    fate = (row.url, None if row.dismissed_at is None else as_datetime(row.dismissed_at))
+    return Review(row.run_id, row.title, row.repo, row.number, *result, as_datetime(row.created_at), *fate)

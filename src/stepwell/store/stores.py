@@ -11,11 +11,13 @@ from stepwell.store.firings import SqlFirings
 from stepwell.store.forks import SqlForks
 from stepwell.store.graphs import GraphCache
 from stepwell.store.history import SqlHistory
+from stepwell.store.inbox import SqlInbox
 from stepwell.store.meetings import SqlMeetings
 from stepwell.store.notebook import SqlNotebook
 from stepwell.store.plans import SqlPlans
 from stepwell.store.pruning import SqlPruning
 from stepwell.store.pulls import SqlPulls
+from stepwell.store.related_runs import SqlRelatedRuns
 from stepwell.store.repos import SqlRepos
 from stepwell.store.reviews import SqlReviews
 from stepwell.store.runs import SqlRunStore
@@ -51,6 +53,8 @@ class Stores:
         self.code = SqlCode(self.database)
         self.skills = SqlSkills(self.database)
         self.meetings = SqlMeetings(self.database)
+        self.inbox = SqlInbox(self.database)
+        self.related_runs = SqlRelatedRuns(self.database)
         self.reviews = SqlReviews(self.database)
         self.admission = SqlAdmission(self.database)
         self.forks = SqlForks(self.database)

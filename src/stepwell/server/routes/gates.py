@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import TypeAdapter
 
-from stepwell.app.inbox import gate_answer
+from stepwell.app.inbox import Inbox
 from stepwell.core.durations import as_datetime, as_epoch_ms, iso_time
 from stepwell.domain import gates
 from stepwell.server.answers import Answer, Page, Time
@@ -65,7 +65,7 @@ async def get_gate_answer(
     step: Annotated[str, Query(description="The gate's step path.", examples=["ship"])],
 ) -> GateOutcome:
     """The answer that stands, from the moment that it is given."""
-    signal = await gate_answer(runtime, run, step)
+    signal = await Inbox(runtime).gate_answer(run, step)
     return GateOutcome(answer=signal and GateDecision(**signal.payload, at=iso_time(as_datetime(signal.sent_at))))
 
 

@@ -32,6 +32,8 @@ class Review(Answer):
     created_at: Time
     url: str | None
     """That of its comment, once it is published."""
+    dismissed_at: Time | None
+    """When someone chose not to publish it."""
 
 
 class ReviewPage(Page):
@@ -62,3 +64,9 @@ async def get_review(workspace: ChosenWorkspace, run: ReviewRun) -> Review:
 async def publish_review(workspace: ChosenWorkspace, run: ReviewRun) -> Review:
     """Posts it on its pull request. A second call is refused."""
     return Review.of(await workspace.reviews.publish(run))
+
+
+@router.post("/reviews/{run}/dismiss")
+async def dismiss_review(workspace: ChosenWorkspace, run: ReviewRun) -> Review:
+    """Takes it off those that wait, and posts nothing. It can still be published."""
+    return Review.of(await workspace.reviews.dismiss(run))

@@ -5,16 +5,30 @@ from typing import Annotated
 from fastapi import Path, Query
 from pydantic import TypeAdapter
 
+from stepwell.app.relations import Relations
+from stepwell.core.durations import iso_time
+from stepwell.core.values import as_text
 from stepwell.domain.tickets import TicketStatus
-from stepwell.server.paging import Cursor, Cursors, Limit
-from stepwell.server.routing import ChosenWorkspace, api_router
-from stepwell.server.ticket_models import NewTicket, Ticket, TicketEdit, TicketEnd, TicketPage
+from stepwell.domain.triggers import DomainEvent
+from stepwell.server.paging import Cursor, Cursors, Limit, Serial
+from stepwell.server.related_runs import RELATED_CURSORS, RelatedRunPage, related_page
+from stepwell.server.routing import ChosenRuntime, ChosenWorkspace, api_router
+from stepwell.server.ticket_models import (
+    NewTicket,
+    Ticket,
+    TicketEdit,
+    TicketEnd,
+    TicketHistoryEntry,
+    TicketHistoryPage,
+    TicketPage,
+)
 
 router = api_router("tickets")
 
 TicketName = Annotated[str, Path(description="A ticket's id, or its number.", examples=["T-1"])]
 
 _CURSORS = Cursors("tickets", TypeAdapter(str))
+_HISTORY_CURSORS: Cursors[int] = Cursors("ticket history", TypeAdapter(Serial))
 
 
 @router.get("/tickets")
@@ -46,6 +60,24 @@ async def get_ticket(workspace: ChosenWorkspace, ticket: TicketName) -> Ticket:
     return Ticket.of(await workspace.tickets.get(ticket))
 
 
+@router.get("/tickets/{ticket}/history")
+async def list_ticket_history(
+    runtime: ChosenRuntime, ticket: TicketName, limit: Limit = 50, cursor: Cursor = None
+) -> TicketHistoryPage:
+    """Its assignments and changes of status, oldest first, as its events tell them."""
+    rest = await Relations(runtime).ticket_history(ticket, limit + 1, _HISTORY_CURSORS.read(cursor) or 0)
+    items, next_cursor = _HISTORY_CURSORS.cut(rest, limit, lambda each: each.id)
+    return TicketHistoryPage(items=[_history_entry(each) for each in items], next_cursor=next_cursor)
+
+
+@router.get("/tickets/{ticket}/waiting-runs")
+async def list_runs_awaiting_ticket(
+    runtime: ChosenRuntime, ticket: TicketName, limit: Limit = 50, cursor: Cursor = None
+) -> RelatedRunPage:
+    """The runs that wait for it to end, newest first."""
+    return related_page(await Relations(runtime).runs_awaiting(ticket, limit + 1, RELATED_CURSORS.read(cursor)), limit)
+
+
 @router.patch("/tickets/{ticket}")
 async def edit_ticket(workspace: ChosenWorkspace, ticket: TicketName, body: TicketEdit) -> Ticket:
     """Changes the title, body, assignee or status of a ticket that has not ended."""
@@ -72,3 +104,11 @@ async def cancel_ticket(workspace: ChosenWorkspace, ticket: TicketName, body: Ti
     """Ends it as cancelled."""
     body = body or TicketEnd()
     return Ticket.of(await workspace.tickets.cancel(ticket, body.result, cause=body.cause))
+
+
+def _history_entry(event: DomainEvent) -> TicketHistoryEntry:
+    """Anyone may publish an event, with any payload."""
+    said = {name: as_text(value) for name in ("status", "assignee") if (value := event.payload.get(name)) is not None}
+    return TicketHistoryEntry.model_validate(
+        {"at": iso_time(event.published_at), "status": None, "assignee": None} | said
+    )

@@ -38,4 +38,4 @@ __all__ = [
     "triggers",
 ]
 
-REVISION = "0013"
+REVISION = "0014"

@@ -1,6 +1,6 @@
 """The tables of plans. They outlive pruned runs, so no foreign key leads to one."""
 
-from sqlalchemy import BigInteger, Column, ForeignKey, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Integer, Table, Text, false
 
 from stepwell.store.schema.base import SERIAL, metadata, partial_index
 
@@ -27,6 +27,8 @@ plan_revisions = Table(
     Column("problems", Text, nullable=False),
     Column("progress", Text, nullable=False),
     Column("proposal", Text, nullable=False),
+    Column("is_waiting", Boolean, nullable=False, server_default=false()),
+    partial_index("ix_plan_revisions_waiting", "created_at", where="is_waiting"),
     partial_index("ix_plan_revisions_by_key", "idempotency_key", where="idempotency_key IS NOT NULL", unique=True),
 )
 
