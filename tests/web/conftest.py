@@ -1,8 +1,11 @@
+from contextlib import ExitStack
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.browser import Visit, chromium_path, launch
 from tests.support.cli import PATIENCE_SECONDS
+from tests.web.desk import open_desk
 from tests.web.site import Site
 
 expect.set_options(timeout=PATIENCE_SECONDS * 250)
@@ -22,6 +25,13 @@ def site(tmp_path_factory):
     """A served workspace for all of a file's tests, each of which uses templates of its own."""
     with Site(tmp_path_factory.mktemp("site")) as site:
         yield site
+
+
+@pytest.fixture(scope="package")
+def desk(tmp_path_factory):
+    """As `site`, with a stand-in for GitHub, and shared by several files."""
+    with ExitStack() as stack:
+        yield open_desk(stack, tmp_path_factory.mktemp("desk"))
 
 
 @pytest.fixture
