@@ -42,12 +42,17 @@ def plain(context): ...
 
 
 @pytest.fixture(scope="module")
-def palette(tmp_path_factory):
+def api(tmp_path_factory):
     folder = tmp_path_factory.mktemp("palette")
     (folder / "acme.py").write_text(PLUGIN)
     settings = {"teams": {"pair": {"members": ["one", "two"]}}, "notify": {"ops": "json://127.0.0.1/hush"}}
     with Site(folder, plugins=[str(folder / "acme.py")], **settings) as site:
-        return Api(site.cli, site.server).get("/palette")
+        yield Api(site.cli, site.server)
+
+
+@pytest.fixture(scope="module")
+def palette(api):
+    return api.get("/palette")
 
 
 def keys_of(palette, body_key):
@@ -131,6 +136,10 @@ def test_a_plugin_is_listed_from_its_declaration_however_odd_its_keys(palette):
         "most": {"type": "number", "default": None},
     }
     assert (entries["plain"]["category"], keys_of(palette, "plain")) == ("Plugins", None)
+
+
+def test_odd_keys_do_not_cost_the_workspace_its_template_schema(api):
+    assert "hook" in api.get("/schema")["$defs"]["Ship"]["properties"]
 
 
 def test_each_built_in_has_a_title_and_says_what_each_key_is(palette):

@@ -3,13 +3,12 @@
 import re
 
 from pydantic import BaseModel
-from pydantic.json_schema import GenerateJsonSchema
 
 from stepwell.core import hints
 from stepwell.core.declaration import Catalog
 from stepwell.core.definition import PipelineDefinition, StepDefinition, TriggerDefinition
 from stepwell.core.values import Json
-from stepwell.formats.json_schema import ENGINE_EXTRAS_SCHEMAS
+from stepwell.formats.json_schema import ENGINE_EXTRAS_SCHEMAS, LenientGenerator
 from stepwell.triggers.events import DOMAIN_EVENTS
 
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
@@ -48,16 +47,10 @@ _TEMPLATE_HINTS: dict[str, dict[str, Json]] = {
 }
 
 
-class _Generator(GenerateJsonSchema):
-    ignored_warning_kinds = frozenset({"skipped-choice", "non-serializable-default"})  # type: ignore[assignment]
-
+class _Generator(LenientGenerator):
     def field_title_should_be_set(self, schema: object) -> bool:
         """Pydantic's own spell `okExitCodes` as "Okexitcodes"."""
         return False
-
-    def handle_invalid_for_json_schema(self, schema: object, error_info: str) -> dict[str, Json]:
-        """One such key in a plugin must not cost the others their forms."""
-        return {}
 
 
 def form_schema(model: type[BaseModel]) -> dict[str, Json]:

@@ -1,7 +1,7 @@
 """The JSON Schema of a template file, for editors."""
 
 from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from stepwell.core.declaration import BodyDeclaration, Catalog
 from stepwell.core.definition import PipelineDefinition
@@ -20,10 +20,22 @@ ENGINE_EXTRAS_SCHEMAS = {
 }
 
 
+class LenientGenerator(GenerateJsonSchema):
+    """A plugin's key that JSON Schema cannot describe takes any value, and costs no other key its schema."""
+
+    def handle_invalid_for_json_schema(self, schema: object, error_info: str) -> dict[str, Json]:
+        return {}
+
+    def emit_warning(self, kind: str, detail: str) -> None:
+        pass
+
+
 def template_schema(catalog: Catalog) -> dict[str, Json]:
     configs = {body.key: body.config for body in catalog.values() if body.config is not None}
     models: list[type[BaseModel]] = [PipelineDefinition, *configs.values()]
-    references, schema = models_json_schema([(model, "validation") for model in models])
+    references, schema = models_json_schema(
+        [(model, "validation") for model in models], schema_generator=LenientGenerator
+    )
     definitions = schema["$defs"]
     _let_text_be_any_scalar(definitions)
     step = definitions["StepDefinition"]
