@@ -1,0 +1,66 @@
+import { useReactFlow, type Dimensions } from "@xyflow/react";
+import { useEffect, useEffectEvent, useRef } from "react";
+
+import { around, fits, shows, whole } from "./camera";
+import { headHeight, type Box, type Drawing } from "./drawing";
+
+interface Scene {
+  drawing: Drawing;
+  pane: Dimensions;
+  selected: Box | undefined;
+  /** Where a drawing that does not fit opens. It is not followed afterwards. */
+  opening: Box | undefined;
+  /** The statuses may come after the outline, and they decide where it opens. */
+  hasStatuses: boolean;
+}
+
+export function useCamera({ drawing, pane, selected, opening, hasStatuses }: Scene) {
+  const flow = useReactFlow();
+  const isMoved = useRef(false);
+  const openedFor = useRef<string>(null);
+
+  const reveal = (box: Box) => {
+    const [head, viewport] = [{ ...box, height: headHeight(box.step) }, flow.getViewport()];
+    if (shows(viewport, head, pane)) return;
+    void flow.setViewport(around(head, drawing, pane, viewport.zoom));
+  };
+  const open = () => {
+    const box = selected ?? opening;
+    const isWhole = fits(drawing, pane) || !box;
+    openedFor.current = isWhole ? null : `${drawing.direction} ${hasStatuses}`;
+    void flow.setViewport(isWhole ? whole(drawing, pane) : around(box, drawing, pane));
+  };
+
+  const adjust = useEffectEvent(() => {
+    const isSettled = !fits(drawing, pane) && openedFor.current === `${drawing.direction} ${hasStatuses}`;
+    if (!isMoved.current && !isSettled) open();
+  });
+  const follow = useEffectEvent(() => selected && reveal(selected));
+  const { viewportInitialized: isReady } = flow;
+  useEffect(() => {
+    if (isReady) adjust();
+  }, [isReady, drawing, pane, hasStatuses]);
+  useEffect(() => {
+    if (isReady) follow();
+  }, [isReady, selected?.key, selected?.x, selected?.y, pane.width]);
+
+  return {
+    reveal,
+    /** From now on the view is the person's, and nothing fits it again. */
+    noteMove: () => void (isMoved.current = true),
+    /** Before the drawing turns, which leaves no view worth keeping. */
+    forgetMove: () => void (isMoved.current = false),
+    zoomBy: (factor: number) => {
+      isMoved.current = true;
+      void flow.zoomTo(flow.getZoom() * factor);
+    },
+    showAll: () => {
+      isMoved.current = !fits(drawing, pane);
+      void flow.setViewport(whole(drawing, pane));
+    },
+    /** At a readable zoom, wherever the view was. */
+    goTo: (box: Box) => {
+      if (isMoved.current || !fits(drawing, pane)) void flow.setViewport(around(box, drawing, pane));
+    },
+  };
+}
