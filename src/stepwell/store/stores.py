@@ -24,6 +24,7 @@ from stepwell.store.runs import SqlRunStore
 from stepwell.store.skills import SqlSkills
 from stepwell.store.spaces import SqlSpaces
 from stepwell.store.spend import SqlSpend
+from stepwell.store.standstills import SqlStandstills
 from stepwell.store.templates import SqlTemplates
 from stepwell.store.tickets import SqlTickets
 from stepwell.store.triggers import SqlTriggers
@@ -43,6 +44,7 @@ class Stores:
         self.pruning = SqlPruning(self.database)
         self.templates = SqlTemplates(self.database, graphs)
         self.waits = SqlWaits(self.database, graphs)
+        self.standstills = SqlStandstills(self.database, graphs)
         self.notebook = SqlNotebook(self.database)
         self.spend = SqlSpend(self.database)
         self.budgets = SqlBudgets(self.database, graphs)

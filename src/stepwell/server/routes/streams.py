@@ -13,10 +13,12 @@ from stepwell.core.records import RunRecord
 from stepwell.server import answers
 from stepwell.server.event_stream import Events, EventStream, ProblemEvent, StreamEvent
 from stepwell.server.paging import Cursors, Serial
+from stepwell.server.routes import diagnosis
 from stepwell.server.routes.runs import LOG_CURSORS, WithPayloads, list_runs
 from stepwell.server.routing import ChosenRuntime, RunName, StepPath, api_router
 
 router = api_router("streams")
+router.routes.extend(diagnosis.router.routes)
 
 LastEventId = Annotated[str | None, Header(alias="Last-Event-ID", description="Goes on after that event.")]
 
