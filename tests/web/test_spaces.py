@@ -3,7 +3,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support.browser import MARKUP
+from tests.support.browser import MARKUP, PHONE
 from tests.web.desk import confirm, poll_now, press
 
 
@@ -54,6 +54,10 @@ def test_a_repository_gets_a_space_which_is_read_posted_to_and_deleted(desk, vis
     poll_now(page)
     expect(messages).to_have_count(35)
     expect(messages).to_contain_text(["Look around", "default says hello", "Note 0", "Note 29", "From elsewhere"])
+    page.set_viewport_size(PHONE)
+    post = page.get_by_role("button", name="Post")
+    post.focus()
+    expect(post).to_be_in_viewport(ratio=1)
     person.audit()
 
     unsaved = Path(space["folder"]) / "draft.txt"

@@ -78,7 +78,7 @@ export function GateCard({ gate, isInRun, isGone }: Props) {
             onChange={(event) => setReason(event.target.value)}
           />
         </Field>
-        <NameField isReadOnly={isOver} />
+        <NameField />
       </div>
       <EntryFoot>
         {isOver ? (

@@ -9,7 +9,7 @@ export function useSignature(): string {
   return useRemembered("name", "")[0].trim() || NAMELESS;
 }
 
-export function NameField({ isReadOnly }: { isReadOnly?: boolean }) {
+export function NameField() {
   const [name, setName] = useRemembered("name", "");
   return (
     <Field label="Your name">
@@ -17,7 +17,6 @@ export function NameField({ isReadOnly }: { isReadOnly?: boolean }) {
         autoComplete="name"
         maxLength={200}
         placeholder={NAMELESS}
-        readOnly={isReadOnly}
         value={name}
         onChange={(event) => setName(event.target.value)}
       />

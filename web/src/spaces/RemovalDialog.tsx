@@ -6,6 +6,7 @@ import { Button } from "../ui/Button";
 import { Callout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
 import { ErrorNote } from "../ui/states";
+import styles from "./Spaces.module.css";
 
 interface Props {
   title: string;
@@ -44,7 +45,7 @@ export function RemovalDialog({ title, verb, remove, loss, onClose, children }: 
         </Callout>
       )}
       {refusal && loss && (
-        <label>
+        <label className={styles.force}>
           <input type="checkbox" checked={isForced} onChange={({ target }) => setIsForced(target.checked)} /> {loss}
         </label>
       )}

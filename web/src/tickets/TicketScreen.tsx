@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Ban, Check, Pencil, X } from "lucide-react";
+import { Check, Pencil } from "lucide-react";
 import { useState } from "react";
 import { Link, useParams } from "react-router";
 
@@ -35,10 +35,8 @@ function NamedTicket({ name }: { name: string }) {
       <Button icon={Pencil} onClick={() => setDialog("edit")}>
         Edit
       </Button>
-      <Button icon={Ban} onClick={() => setDialog("cancel")}>
-        Cancel
-      </Button>
-      <Button variant="danger" icon={X} onClick={() => setDialog("fail")}>
+      <Button onClick={() => setDialog("cancel")}>Cancel</Button>
+      <Button variant="danger" onClick={() => setDialog("fail")}>
         Fail
       </Button>
       <Button variant="primary" icon={Check} onClick={() => setDialog("complete")}>
@@ -72,7 +70,7 @@ function Details({ ticket }: { ticket: Schemas["Ticket"] }) {
           facts={{
             Assignee: ticket.assignee ?? "Nobody",
             "Part of": parent && <Link to={links.ticket(parent)}>{parent}</Link>,
-            "Made by": runId === null ? "A person" : <Link to={links.run(runId)}>Run {shortId(runId)}</Link>,
+            "Made by": runId && <Link to={links.run(runId)}>Run {shortId(runId)}</Link>,
             Created: <Time at={ticket.createdAt} />,
             [isOpen ? "Updated" : "Ended"]: <Time at={ticket.updatedAt} />,
           }}

@@ -62,6 +62,7 @@ export default function TicketsScreen() {
         </select>
         <input
           type="search"
+          size={14}
           aria-label="Assignee"
           placeholder="Any assignee"
           value={typed ?? assignee}

@@ -66,7 +66,8 @@ async def get_gate_answer(
 ) -> GateOutcome:
     """The answer that stands, from the moment that it is given."""
     signal = await Inbox(runtime).gate_answer(run, step)
-    return GateOutcome(answer=signal and GateDecision(**signal.payload, at=iso_time(as_datetime(signal.sent_at))))
+    answer = None if signal is None else signal.payload | {"at": iso_time(as_datetime(signal.sent_at))}
+    return GateOutcome.model_validate({"answer": answer})
 
 
 def _place(gate: gates.Gate) -> tuple[int, str, str]:
