@@ -1,8 +1,7 @@
-import { Background, MiniMap, ReactFlow, type Dimensions } from "@xyflow/react";
+import { Background, ReactFlow, type Dimensions } from "@xyflow/react";
 import { ArrowDown, ArrowRight, Maximize, Minus, Plus, Workflow } from "lucide-react";
 import { useMemo, useRef, useState, type KeyboardEvent } from "react";
 
-import { statusLooks } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/states";
 import { fits, MIN_ZOOM } from "./camera";
@@ -10,11 +9,12 @@ import type { Box, Drawing, Wire } from "./drawing";
 import { elementsOf } from "./elements";
 import { FindStep } from "./FindStep";
 import { neighbour } from "./neighbours";
+import { Overview } from "./Overview";
 import styles from "./PipelineGraph.module.css";
 import { boxOnPath, whatMatters, type Statuses } from "./progress";
 import { isWirable, SceneContext, type Editing } from "./scene";
 import { StepEdge } from "./StepEdge";
-import { StepNode, type BoxNode } from "./StepNode";
+import { StepNode } from "./StepNode";
 import { useCamera } from "./useCamera";
 import { keyAt, useEditing } from "./useEditing";
 
@@ -100,11 +100,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
   };
 
   const isBig = !fits(drawing, pane);
-  const toneOf = ({ id, data }: BoxNode) => {
-    const status = statuses?.get(id)?.status;
-    const tone = status ? statusLooks[status].tone : "plain";
-    return data.box.isOpen ? "var(--line)" : tone === "plain" ? "var(--line-strong)" : `var(--${tone})`;
-  };
+  const isTangled = drawing.wires.length > Math.max(60, 1.5 * drawing.boxes.length);
   const scene = {
     ...edits,
     direction: drawing.direction,
@@ -145,6 +141,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
         aria-description="The arrow keys move between steps, and Enter opens one."
         tabIndex={0}
         className={styles.surface}
+        data-tangled={isTangled || undefined}
         data-connecting={isConnecting || undefined}
         onKeyDown={onKeyDown}
         {...dropping}
@@ -171,20 +168,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
           onPaneClick={() => (edits.chosenWire ? edits.chooseWire() : selected && onSelect(null))}
         >
           <Background gap={20} size={1.25} color="var(--line-strong)" className={styles.dots} />
-          {isBig && pane.width > 480 && (
-            <div onPointerDown={camera.noteMove}>
-              <MiniMap
-                pannable
-                ariaLabel="Map of the whole graph"
-                width={150}
-                height={110}
-                nodeColor={toneOf}
-                nodeStrokeColor={toneOf}
-                nodeStrokeWidth={1.5}
-                nodeBorderRadius={10}
-              />
-            </div>
-          )}
+          {isBig && pane.width > 480 && <Overview statuses={statuses} onMove={camera.noteMove} />}
         </ReactFlow>
         {drawing.boxes.length === 0 && (
           <div className={styles.empty}>

@@ -64,7 +64,13 @@ export function FindStep({ boxes, statuses, onFind }: Props) {
           {listed.map((box, index) => {
             const status = statuses?.get(box.key)?.status;
             return (
-              <div key={box.key} id={`${id}-${index}`} role="option" aria-selected={index === active} onClick={() => pick(box)}>
+              <div
+                key={box.key}
+                id={`${id}-${index}`}
+                role="option"
+                aria-selected={index === active}
+                onClick={() => pick(box)}
+              >
                 <span className="clipped">{box.key}</span>
                 {status && <StatusIcon status={status} />}
               </div>

@@ -49,15 +49,20 @@ export function StepNode({ data: { box } }: NodeProps<BoxNode>) {
         </span>
         <span className={styles.line}>
           <strong className="clipped">{step.label ?? step.id}</strong>
-          {step.label !== null && <span className={classes("clipped", styles.id)}>{step.id}</span>}
           {!step.isIdempotent && <Mark icon={ShieldAlert} text="Not idempotent: it is never repeated by itself" />}
           <span className={styles.end}>
             {live?.startedAt && <Duration of={live} />}
-            {problem && <Mark icon={problem === "error" ? CircleAlert : TriangleAlert} text={`Has ${problemWords[problem]}`} />}
+            {problem && (
+              <Mark icon={problem === "error" ? CircleAlert : TriangleAlert} text={`Has ${problemWords[problem]}`} />
+            )}
           </span>
         </span>
         <span className={classes(styles.line, styles.detail)}>
-          {live ? <Standing step={step} live={live} /> : <span className="clipped">{about}</span>}
+          {live ? (
+            <Standing step={step} live={live} />
+          ) : (
+            <span className="clipped">{step.label === null ? about : `${step.id} · ${about}`}</span>
+          )}
         </span>
         <Traits step={step} live={live} />
       </button>
@@ -94,7 +99,7 @@ function Standing({ step, live }: { step: Step; live: Live }) {
           {live.attempts}
         </span>
       )}
-      {step.calledTemplateId !== null && <span className="clipped">{step.calledTemplateId}</span>}
+      <span className={classes("clipped", styles.aside)}>{step.label === null ? step.calledTemplateId : step.id}</span>
       {hasCost && <span className={classes(styles.cost, "clipped")}>{cost(live)}</span>}
     </>
   );
@@ -117,7 +122,11 @@ function Traits({ step: { forEach, repeat, when }, live }: { step: Step; live: L
           icon={Repeat}
           text={`until ${repeat.until}`}
           // A retry gives a loop as many rounds again.
-          figure={counts ? `round ${counts.total} of ${Math.ceil(counts.total / repeat.max) * repeat.max}` : `max ${repeat.max}`}
+          figure={
+            counts
+              ? `round ${counts.total} of ${Math.ceil(counts.total / repeat.max) * repeat.max}`
+              : `max ${repeat.max}`
+          }
         />
       )}
       {forEach !== null && counts && live.status === "running" && (

@@ -86,7 +86,11 @@ function iconOf({ bodyKey, kind, isFinally, group, repeat }: Step): LucideIcon {
 
 function aboutOf({ bodyKey, kind, isFinally, group, summary, calledTemplateId }: Step): string {
   if (isFinally) return "However the run ends";
-  if (group) return `${counted(group.steps.length, "step")}: ${group.steps.slice(0, 8).map(({ id }) => id).join(", ")}`;
+  if (group)
+    return `${counted(group.steps.length, "step")}: ${group.steps
+      .slice(0, 8)
+      .map(({ id }) => id)
+      .join(", ")}`;
   if (calledTemplateId !== null) return `Runs ${calledTemplateId}`;
   if (kind === "trigger") return summary === null ? "Start" : `Starts on ${summary}`;
   return summary ?? bodyKey ?? (kind === "join" ? "Joins branches" : kind === "terminal" ? "End" : "No body yet");

@@ -26,6 +26,8 @@ export interface Wire {
   /** Each is joined to the next by a curve that leaves and arrives along the flow. */
   points: XYPosition[];
   labelAt: XYPosition;
+  /** One of a wide fan. These turn at right angles and share a trunk, since so many curves would make a blot. */
+  isBundled: boolean;
 }
 
 export interface Drawing {
@@ -40,6 +42,7 @@ export const MOST_STEPS = 3000;
 export const MOST_EDGES = 10_000;
 /** A larger group is one box. The server gives the statuses within groups up to the same size. */
 const MOST_IN_AN_OPEN_GROUP = 24;
+const FEWEST_TO_BUNDLE = 7;
 const MOST_TO_REFINE = 120;
 const [WIDTH, HEIGHT, TRAIT_HEIGHT, PADDING] = [248, 56, 20, 16];
 const GAPS = { down: { plain: 36, labelled: 64 }, right: { plain: 56, labelled: 120 } };
@@ -96,7 +99,9 @@ function arrange(graph: Graph, drawing: Drawing, mayBeSlow: boolean): Arranged {
   const breadths = nodes.filter(({ step }) => !step.isFinally).map(({ breadth }) => breadth);
   const { ranks, centres, lanes } = layer(breadths, links, mayBeSlow);
   const spread = () => {
-    const sides = centres.flatMap((centre, index) => [-0.5, 0.5].map((side) => centre + side * (nodes[index]?.breadth ?? 0)));
+    const sides = centres.flatMap((centre, index) =>
+      [-0.5, 0.5].map((side) => centre + side * (nodes[index]?.breadth ?? 0)),
+    );
     const all = [...sides, ...lanes.flat()];
     return all.length ? { low: Math.min(...all), high: Math.max(...all) } : { low: 0, high: 0 };
   };
@@ -114,8 +119,14 @@ function arrange(graph: Graph, drawing: Drawing, mayBeSlow: boolean): Arranged {
     band.length = Math.max(band.length, length);
     if (step.routes?.length !== 0) band.gap = gaps.labelled;
   });
-  // An edge that goes far to the side needs room to turn.
-  for (const [source, target] of links) {
+  const [leaving, arriving] = [tally(links.map(([source]) => source)), tally(links.map(([, target]) => target))];
+  const isInFan = ([source, target]: Link) =>
+    Math.max(leaving.get(source) ?? 0, arriving.get(target) ?? 0) >= FEWEST_TO_BUNDLE &&
+    ranks[target] === (ranks[source] ?? 0) + 1 &&
+    // Were both ends shared, a trunk would hide which leads to which.
+    Math.min(leaving.get(source) ?? 0, arriving.get(target) ?? 0) === 1;
+  // A curve that goes far to the side needs room to turn.
+  for (const [source, target] of links.filter((link) => !isInFan(link))) {
     const band = bandOf(ranks[source]);
     band.gap = Math.max(band.gap, Math.min(120, Math.abs((centres[source] ?? 0) - (centres[target] ?? 0)) / 5));
   }
@@ -152,17 +163,27 @@ function arrange(graph: Graph, drawing: Drawing, mayBeSlow: boolean): Arranged {
       const end = bandOf(ranks[target]).start;
       if (end <= band.start) {
         // Only a cycle leads back. It goes round the side.
-        const side = Math.max(...[source, target].map((each) => (centres[each] ?? 0) + (nodes[each]?.breadth ?? 0) / 2));
+        const side = Math.max(
+          ...[source, target].map((each) => (centres[each] ?? 0) + (nodes[each]?.breadth ?? 0) / 2),
+        );
         points.push(at(band.start + band.length, side + PADDING), at(end, side + PADDING));
       }
       points.push(at(end, arrives));
       // Several routes between two steps share a line, with their labels side by side.
       const twin = twins.get(`${source} ${target}`) ?? 0;
       twins.set(`${source} ${target}`, twin + 1);
-      const aside = (leaves + (lane[0] ?? arrives)) / 2 + twin * (isDown ? 76 : 22);
-      const labelAt = at(band.start + band.length + band.gap / 2, aside);
-      drawing.wires.push({ key: JSON.stringify([from.key, to.key, edge.after]), edge, from, to, points, labelAt });
+      const isBundled = isInFan([source, target]);
+      const aside = (isBundled ? arrives : (leaves + (lane[0] ?? arrives)) / 2) + twin * (isDown ? 76 : 22);
+      const labelAt = at(band.start + band.length + band.gap * (isBundled ? 0.56 : 0.5), aside);
+      const key = JSON.stringify([from.key, to.key, edge.after]);
+      drawing.wires.push({ key, edge, from, to, points, labelAt, isBundled });
     });
   };
   return { width: size.x, height: size.y, put };
+}
+
+function tally(values: number[]): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return counts;
 }

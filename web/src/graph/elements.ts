@@ -14,7 +14,14 @@ export function elementsOf({ boxes, wires, direction }: Drawing): { nodes: BoxNo
     }),
     edges: wires.map((wire) => {
       const ends = { source: wire.from.key, target: wire.to.key };
-      return { id: wire.key, type: "step", data: { wire }, ariaRole: "presentation", ...ends, zIndex: 2 * wire.to.depth + 1 };
+      return {
+        id: wire.key,
+        type: "step",
+        data: { wire },
+        ariaRole: "presentation",
+        ...ends,
+        zIndex: 2 * wire.to.depth + 1,
+      };
     }),
   };
 }
@@ -28,6 +35,8 @@ function handlesOf({ step, width, height }: Box, direction: Direction): NodeHand
       ? { type: "source", id, position: Position.Bottom, x: width * share, y: height }
       : { type: "source", id, position: Position.Right, x: width, y: height * share };
   });
-  const inlet = isDown ? { position: Position.Top, x: width / 2, y: 0 } : { position: Position.Left, x: 0, y: height / 2 };
+  const inlet = isDown
+    ? { position: Position.Top, x: width / 2, y: 0 }
+    : { position: Position.Left, x: 0, y: height / 2 };
   return [...outlets, { type: "target", ...inlet }];
 }

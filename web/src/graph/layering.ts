@@ -18,10 +18,9 @@ const MOST_FOR_DAGRE = 300;
 
 export function layer(breadths: number[], links: Link[], mayBeSlow: boolean): Layering {
   const ranks = ranksOf(breadths.length, links);
-  const span = ([source, target]: Link) => (ranks[target] ?? 0) - (ranks[source] ?? 0);
-  const work = links.reduce((sum, link) => sum + Math.max(0, span(link)), breadths.length);
+  const work = links.reduce((sum, link) => sum + Math.max(0, spanOf(link, ranks)), breadths.length);
   return mayBeSlow && work <= MOST_FOR_DAGRE
-    ? byDagre(breadths, links, (link) => span(link) > 0)
+    ? byDagre(breadths, links, ranks)
     : { ranks, centres: bySources(breadths, links, ranks), lanes: [] };
 }
 
@@ -73,24 +72,38 @@ function mean(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / (values.length || 1);
 }
 
-/** Nodes of one length make the ranks evenly spaced, so that a rank can be read from a position. */
-function byDagre(breadths: number[], links: Link[], leadsOn: (link: Link) => boolean): Layering {
+/** Dagre keeps to the ranks that it is given, and nodes of one length space them evenly. */
+function byDagre(breadths: number[], links: Link[], ranks: number[]): Layering {
   const [length, pitch] = [10, 100];
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
   graph.setGraph({ nodesep: GAP, edgesep: GAP, ranksep: pitch - length });
   breadths.forEach((width, node) => graph.setNode(String(node), { width, height: length }));
-  for (const [source, target] of links.filter(leadsOn)) graph.setEdge(String(source), String(target), {});
+  for (const link of links) {
+    const minlen = spanOf(link, ranks);
+    if (minlen > 0) graph.setEdge(String(link[0]), String(link[1]), { minlen });
+  }
   layout(graph);
-  const nodes = breadths.map((_, node) => graph.node(String(node)));
-  const rankAt = (y = 0) => (y - length / 2) / pitch;
+  const centres = breadths.map((_, node) => graph.node(String(node)).x ?? 0);
+  const side = isBackward(centres, ranks) ? -1 : 1;
   const laneOf = (link: Link) =>
-    (leadsOn(link) ? (graph.edge(String(link[0]), String(link[1])).points ?? []) : [])
+    (spanOf(link, ranks) > 1 ? (graph.edge(String(link[0]), String(link[1])).points ?? []) : [])
       .slice(1, -1)
-      .filter(({ y }) => Math.abs(rankAt(y) - Math.round(rankAt(y))) < 0.1)
-      .map(({ x }) => x);
-  return {
-    ranks: nodes.map(({ y }) => Math.round(rankAt(y))),
-    centres: nodes.map(({ x }) => x ?? 0),
-    lanes: links.map(laneOf),
-  };
+      .filter(({ y }) => Math.round(y - length / 2) % pitch === 0)
+      .map(({ x }) => x * side);
+  return { ranks, centres: centres.map((centre) => centre * side), lanes: links.map(laneOf) };
+}
+
+/** Whether its mirror image is closer to the order of the file. */
+function isBackward(centres: number[], ranks: number[]): boolean {
+  const last = new Map<number | undefined, number>();
+  let agreement = 0;
+  centres.forEach((centre, node) => {
+    agreement += Math.sign(centre - (last.get(ranks[node]) ?? centre));
+    last.set(ranks[node], centre);
+  });
+  return agreement < 0;
+}
+
+function spanOf([source, target]: Link, ranks: number[]): number {
+  return (ranks[target] ?? 0) - (ranks[source] ?? 0);
 }

@@ -21,7 +21,9 @@ export function neighbour({ boxes, wires, direction }: Drawing, from: Box, key: 
   const joined = new Set(wires.flatMap((wire) => (wire.from === from ? wire.to : wire.to === from ? wire.from : [])));
   const gap = (box: Box) => (box[along] - from[along]) * forward;
   const aside = (box: Box) => centre(box) - centre(from);
-  const candidates = boxes.filter((box) => (forward ? gap(box) > 0 : box[along] === from[along] && aside(box) * sideways > 0));
+  const candidates = boxes.filter((box) =>
+    forward ? gap(box) > 0 : box[along] === from[along] && aside(box) * sideways > 0,
+  );
   candidates.sort(
     (one, other) =>
       gap(one) - gap(other) ||

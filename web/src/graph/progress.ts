@@ -29,7 +29,9 @@ function letsPass(step: Step, { status, reason }: Live): boolean {
 /** A failure that stopped the run, else a wait, else work in progress, else the start. */
 export function whatMatters({ boxes, wires }: Drawing, statuses: Statuses | undefined): Box | undefined {
   const withStatus = (status: Live["status"]) =>
-    boxes.find(({ key, step }) => statuses?.get(key)?.status === status && !(status === "failed" && step.continueOnFail));
+    boxes.find(
+      ({ key, step }) => statuses?.get(key)?.status === status && !(status === "failed" && step.continueOnFail),
+    );
   const waiting = new Set(wires.map(({ to }) => to));
   const start = () => boxes.find((box) => !waiting.has(box)) ?? boxes[0];
   return withStatus("failed") ?? withStatus("suspended") ?? withStatus("running") ?? start();

@@ -17,6 +17,7 @@ interface Scene {
 export function useCamera({ drawing, pane, selected, opening, hasStatuses }: Scene) {
   const flow = useReactFlow();
   const isMoved = useRef(false);
+  const lastWidth = useRef(pane.width);
   const openedFor = useRef<string>(null);
 
   const reveal = (box: Box) => {
@@ -33,7 +34,11 @@ export function useCamera({ drawing, pane, selected, opening, hasStatuses }: Sce
 
   const adjust = useEffectEvent(() => {
     const isSettled = !fits(drawing, pane) && openedFor.current === `${drawing.direction} ${hasStatuses}`;
-    if (!isMoved.current && !isSettled) open();
+    const widened = pane.width - lastWidth.current;
+    lastWidth.current = pane.width;
+    if (isMoved.current) return;
+    if (!isSettled) open();
+    else if (widened) void flow.setViewport({ ...flow.getViewport(), x: flow.getViewport().x + widened / 2 });
   });
   const follow = useEffectEvent(() => selected && reveal(selected));
   const { viewportInitialized: isReady } = flow;

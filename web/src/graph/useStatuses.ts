@@ -19,7 +19,8 @@ export function useStatuses(outline: Schemas["Outline"], steps: Statuses | undef
     placeholderData: keepPreviousData,
   });
   return useMemo(
-    () => (steps && data ? new Map([...steps, ...data.items.map((each) => [keyOfPath(each.path), each] as const)]) : steps),
+    () =>
+      steps && data ? new Map([...steps, ...data.items.map((each) => [keyOfPath(each.path), each] as const)]) : steps,
     [steps, data],
   );
 }

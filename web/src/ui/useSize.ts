@@ -6,7 +6,8 @@ export function useSize() {
   const ref = useCallback((element: HTMLElement) => {
     const observer = new ResizeObserver(() => {
       const { clientWidth: width, clientHeight: height } = element;
-      if (width && height) setSize((last) => (last?.width === width && last.height === height ? last : { width, height }));
+      if (width && height)
+        setSize((last) => (last?.width === width && last.height === height ? last : { width, height }));
     });
     observer.observe(element);
     return () => observer.disconnect();

@@ -81,7 +81,9 @@ export function Waterfall({ run, steps, selected, onSelect }: Props) {
               style={{ left: percent(from), width: percent(to - from) }}
               title={`${duration(end - start)} in which no step began or ended, drawn shorter`}
             >
-              {duration(end - start).split(" ", 2).join(" ")}
+              {duration(end - start)
+                .split(" ", 2)
+                .join(" ")}
               <span className="unseen"> drawn shorter</span>
             </span>
           ))}
@@ -159,7 +161,9 @@ function Cells({ step, span, scale, origin }: { step: Live; span: Span | null; s
             className={styles.bar}
             data-tone={tone}
             data-taken-over={isTakenOver || undefined}
-            title={isTakenOver ? "Taken over from an earlier run" : `Began ${duration(span.start - origin)} into the run`}
+            title={
+              isTakenOver ? "Taken over from an earlier run" : `Began ${duration(span.start - origin)} into the run`
+            }
             style={{ left: percent(scale.at(span.start)), width: percent(scale.at(span.end) - scale.at(span.start)) }}
           />
         ) : (

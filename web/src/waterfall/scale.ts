@@ -23,15 +23,17 @@ export interface Scale {
 type Timed = Pick<Schemas["LiveStep"], "startedAt" | "finishedAt" | "status">;
 
 const SHORTEST_FOLD_MS = 5000;
+const LEAST_UNFOLDED_MS = 1000;
 const MOST_FOLDS = 5;
 const FOLD_SHARE = 0.07;
 /** How many times longer than all that stays unfolded a stretch must be. */
 const FOLD_RATIO = 4;
 
-/** An open step has no end yet. One that ended without an end, as after a crash, is a point. */
+/** An open step has no end yet. One with only one of its times, such as a join with no body, is a point. */
 export function spanOf({ startedAt, finishedAt, status }: Timed, now: number): Span | null {
-  if (startedAt === null) return null;
-  const start = Date.parse(startedAt);
+  const began = startedAt ?? (status === "completed" ? finishedAt : null);
+  if (began === null) return null;
+  const start = Date.parse(began);
   const isOpen = ["pending", "running", "suspended"].includes(status);
   return { start, end: Math.max(start, finishedAt !== null ? Date.parse(finishedAt) : isOpen ? now : start) };
 }
@@ -44,22 +46,14 @@ export function scaleOf(moments: number[]): Scale {
   const times = [...new Set(moments)].sort((one, other) => one - other);
   const first = times[0] ?? 0;
   const last = Math.max(times.at(-1) ?? 0, first + 1);
-  const lulls = times.slice(1).map((end, index) => ({ start: times[index] ?? end, end }));
-  const longest = lulls.filter((lull) => length(lull) >= SHORTEST_FOLD_MS).sort((one, other) => length(other) - length(one));
-  let folds: Span[] = [];
-  let [rest, unfolded] = [last - first, last - first];
-  for (const [index, lull] of longest.slice(0, MOST_FOLDS).entries()) {
-    rest -= length(lull);
-    if (rest <= 0 || length(lull) < FOLD_RATIO * rest) continue;
-    [folds, unfolded] = [longest.slice(0, index + 1), rest];
-    // Whatever is long in the rest is the run's real work, and keeps its proportions.
-    if (rest >= SHORTEST_FOLD_MS) break;
-  }
+  const folds = foldsAmong(times.slice(1).map((end, index) => ({ start: times[index] ?? end, end })));
+  const unfolded = folds.reduce((rest, fold) => rest - length(fold), last - first);
   const perMs = (1 - folds.length * FOLD_SHARE) / unfolded;
   const stretches: Stretch[] = [];
   const extend = (end: number, isFolded: boolean) => {
     const { end: start, to: from } = stretches.at(-1) ?? { end: first, to: 0 };
-    if (end > start) stretches.push({ start, end, from, to: from + (isFolded ? FOLD_SHARE : (end - start) * perMs), isFolded });
+    if (end > start)
+      stretches.push({ start, end, from, to: from + (isFolded ? FOLD_SHARE : (end - start) * perMs), isFolded });
   };
   for (const fold of folds.sort((one, other) => one.start - other.start)) {
     extend(fold.start, false);
@@ -72,6 +66,19 @@ export function scaleOf(moments: number[]): Scale {
     return stretch.from + ((stretch.to - stretch.from) * Math.max(0, time - stretch.start)) / length(stretch);
   };
   return { stretches, at };
+}
+
+/** The longest few lulls, down to the last that dwarfs all shorter ones together. */
+function foldsAmong(lulls: Span[]): Span[] {
+  const longest = lulls.sort((one, other) => length(other) - length(one)).slice(0, MOST_FOLDS);
+  let [rest, count] = [lulls.reduce((sum, lull) => sum + length(lull), 0), 0];
+  for (const [index, lull] of longest.entries()) {
+    rest -= length(lull);
+    // Mere moments between steps are not worth the width, unless a lull is all else that there is.
+    const isWorthIt = rest >= LEAST_UNFOLDED_MS || (index === 0 && rest > 0);
+    if (isWorthIt && length(lull) >= Math.max(SHORTEST_FOLD_MS, FOLD_RATIO * rest)) count = index + 1;
+  }
+  return longest.slice(0, count);
 }
 
 function length({ start, end }: Span): number {
@@ -103,7 +110,11 @@ export function ticksOf({ stretches, at }: Scale, origin: number, width: number)
     const isAnew = index > 0 && (origin < stretch.start || origin > stretch.end);
     const zero = isAnew || origin > stretch.end ? stretch.start : origin;
     const ticks = [];
-    for (let since = Math.ceil((stretch.start - zero) / step) * step; zero + since + LABEL_PX * msPerPx <= stretch.end; since += step) {
+    for (
+      let since = Math.ceil((stretch.start - zero) / step) * step;
+      zero + since + LABEL_PX * msPerPx <= stretch.end;
+      since += step
+    ) {
       ticks.push({ at: at(zero + since), label: (since < 0 ? "−" : isAnew ? "+" : "") + exactly(Math.abs(since)) });
     }
     return ticks;
