@@ -74,17 +74,17 @@ export function RunFilters({ filter, choose, runs }: Props) {
           <option value="custom">Custom range</option>
         </select>
       </div>
-        {filter.time === "custom" && (
-          <div className={styles.range}>
-            <End label="From" time={filter.since} onChange={(time) => choose({ time: "custom", since: isoOf(time) })} />
-            <End
-              label="To"
-              time={filter.until}
-              // The minute that is chosen counts whole.
-              onChange={(time) => choose({ time: "custom", until: isoOf(time && time + 59_999) })}
-            />
-          </div>
-        )}
+      {filter.time === "custom" && (
+        <div className={styles.range}>
+          <End label="From" time={filter.since} onChange={(time) => choose({ time: "custom", since: isoOf(time) })} />
+          <End
+            label="To"
+            time={filter.until}
+            // The minute that is chosen counts whole.
+            onChange={(time) => choose({ time: "custom", until: isoOf(time && time + 59_999) })}
+          />
+        </div>
+      )}
     </search>
   );
 }

@@ -77,7 +77,10 @@ export class RunList {
     const page = await this.#readFromTop(extra, leaving.signal).catch((error: unknown) => error as Error);
     if (leaving.signal.aborted) return;
     this.#reading = null;
-    if (page instanceof Error) return this.#tell({ error: page, isReadingMore: false });
+    if (page instanceof Error) {
+      this.#tell({ error: page, isReadingMore: false });
+      return;
+    }
     this.#held.clear();
     for (const run of page.items) this.#take(run, -1);
     for (const run of heard.values()) this.hear(run);

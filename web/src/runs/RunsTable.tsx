@@ -61,11 +61,7 @@ const columns: Column<Run>[] = [
   {
     name: "Started",
     isMinor: true,
-    cell: (run) => (
-      <span className={styles.started}>
-        {run.startedAt && <Time at={run.startedAt} />}
-      </span>
-    ),
+    cell: (run) => <span className={styles.started}>{run.startedAt && <Time at={run.startedAt} />}</span>,
   },
   {
     name: "Duration",

@@ -43,9 +43,12 @@ export function useRunList(filter: Filter) {
     ["snapshot", "run"],
     {
       onEvent: (event) => {
-        if (event.type === "run") return list.hear(event.run);
-        setProblem(null);
-        void list.readAgain();
+        if (event.type === "run") {
+          list.hear(event.run);
+        } else {
+          setProblem(null);
+          void list.readAgain();
+        }
       },
       onProblem: setProblem,
     },

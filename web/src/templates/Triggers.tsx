@@ -39,7 +39,9 @@ export function Triggers({ template }: { template: Listed & Schemas["Template"] 
                 />
               </div>
               {trigger.eventType === "manual" ? (
-                <p className="soft">{trigger.enabled ? "A person may launch it while it is on." : "Nobody can launch it by hand."}</p>
+                <p className="soft">
+                  {trigger.enabled ? "A person may launch it while it is on." : "Nobody can launch it by hand."}
+                </p>
               ) : (
                 <Terms trigger={trigger} />
               )}
