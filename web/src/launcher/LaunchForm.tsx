@@ -68,7 +68,7 @@ export function LaunchForm({ template, given, note }: Props) {
         <div className={styles.foot}>
           <BudgetField
             text={budget}
-            hint="The run is held once it has spent this much. It takes the place of the template's."
+            hint="The run is held once it has spent this much. It takes the place of the template’s."
             error={wasTried ? dollars.error : undefined}
             onChange={setBudget}
           />

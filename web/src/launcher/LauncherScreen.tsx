@@ -10,7 +10,7 @@ import { links } from "../shell/links";
 import { LinkButton } from "../ui/Button";
 import { Callout } from "../ui/Callout";
 import { Card } from "../ui/Card";
-import { shortId } from "../ui/format";
+import { counted, shortId } from "../ui/format";
 import { Screen } from "../ui/Screen";
 import { Empty, Loaded } from "../ui/states";
 import styles from "./LauncherScreen.module.css";
@@ -26,6 +26,7 @@ export default function LauncherScreen() {
     queryKey: ["launcher", "templates"],
     queryFn: ({ signal }) =>
       everyPage((cursor) => api.GET("/api/v1/launcher", { params: { query: { cursor } }, signal })),
+    select: (all) => [...all].sort((one, other) => one.name.localeCompare(other.name)),
     refetchInterval: POLL_MS * 3,
   });
   return (
@@ -98,11 +99,11 @@ function Choice({ templates, chosen }: { templates: Launchable[]; chosen: string
         />
       </form>
       <ul ref={list} aria-label="Templates">
-        {found.map(({ id, name, description }) => (
+        {found.map(({ id, name, description, inputs }) => (
           <li key={id}>
             <Link to={links.launch(id)} replace aria-current={id === chosen}>
               <strong className="clipped">{name}</strong>
-              <span className="clipped soft small">{description ?? id}</span>
+              <span className="clipped soft small">{description ?? counted(inputs.length, "input")}</span>
             </Link>
           </li>
         ))}

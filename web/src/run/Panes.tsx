@@ -1,4 +1,5 @@
 import {
+  useEffect,
   useId,
   useRef,
   useState,
@@ -19,12 +20,25 @@ function bounded(share: number): number {
 }
 
 /** `side` goes beside the children, behind a handle that sizes it, or below them on a narrow screen. */
-export function Panes({ side, sideLabel, children }: { side: ReactNode; sideLabel: string; children: ReactNode }) {
+export function Panes({ step, side, children }: { step: string | null; side: ReactNode; children: ReactNode }) {
   const [kept, keep] = useRemembered("stepPane", String(SHARE.usual));
   const [dragged, setDragged] = useState<number | null>(null);
   const panes = useRef<HTMLDivElement>(null);
   const id = useId();
   const share = dragged ?? bounded(Number(kept) || SHARE.usual);
+
+  const aside = useRef<HTMLElement>(null);
+  const isOpen = step !== null;
+  // Below the graph, it would open unseen.
+  useEffect(() => void aside.current?.scrollIntoView({ block: "nearest" }), [step]);
+  // Closing it takes the focus away, which then goes back to what opened it.
+  useEffect(() => {
+    const opener = document.activeElement;
+    if (!isOpen || !(opener instanceof HTMLElement)) return;
+    return () => {
+      if (document.activeElement === document.body) opener.focus();
+    };
+  }, [isOpen]);
 
   const drag = (event: PointerEvent) => {
     const box = panes.current?.getBoundingClientRect();
@@ -65,7 +79,7 @@ export function Panes({ side, sideLabel, children }: { side: ReactNode; sideLabe
               setDragged(null);
             }}
           />
-          <aside id={id} aria-label={sideLabel} className={styles.side}>
+          <aside id={id} ref={aside} aria-label="The chosen step" className={styles.side}>
             {side}
           </aside>
         </>

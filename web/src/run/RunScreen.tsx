@@ -53,15 +53,17 @@ function Run({ live, problem, reopen }: { live: LiveRun; problem: ApiError | nul
 
   const [query, setQuery] = useSearchParams();
   const choose = useCallback(
-    (key: string, value: string | null) => {
+    (choices: Record<string, string | null>) => {
       const next = new URLSearchParams(location.search);
-      if (value === null) next.delete(key);
-      else next.set(key, value);
+      for (const [key, value] of Object.entries(choices)) {
+        if (value === null) next.delete(key);
+        else next.set(key, value);
+      }
       setQuery(next, { replace: true, preventScrollReset: true });
     },
     [setQuery],
   );
-  const select = useCallback((path: string | null) => choose("step", path), [choose]);
+  const select = useCallback((path: string | null) => choose({ step: path }), [choose]);
   const step = query.get("step");
 
   const isRoot = run.parentRunId === null;
@@ -74,6 +76,7 @@ function Run({ live, problem, reopen }: { live: LiveRun; problem: ApiError | nul
             origin?.step ? [origin.step, path].filter(Boolean).join("/") : undefined,
           ),
     select,
+    showLog: (path) => choose({ step: path, detail: `log@${path}` }),
     fork: (forkFrom) => setDialog({ forkFrom }),
     cancel: () => setDialog("cancel"),
     reopen,
@@ -129,11 +132,11 @@ function Run({ live, problem, reopen }: { live: LiveRun; problem: ApiError | nul
       {!isWide && <RunFacts run={run} origin={origin} />}
       <ErrorNote error={problem} onRetry={reopen} />
       <Notices {...{ run, origin, obstacles, controls }} isHidden={isWide} />
-      <Panes sideLabel="The chosen step" side={panel}>
+      <Panes step={step} side={panel}>
         <RunViews
           live={live}
           view={query.get("view")}
-          onView={(view) => choose("view", view)}
+          onView={(view) => choose({ view })}
           selected={step}
           onSelect={select}
           actions={widen}

@@ -60,7 +60,7 @@ export function Ending({ run, obstacles, controls }: Props) {
   const actions = (
     <>
       {step !== null && !hasEndedAll && (
-        <Button isSmall icon={ScrollText} onClick={() => controls.select(step)}>
+        <Button isSmall icon={ScrollText} onClick={() => controls.showLog(step)}>
           Show log
         </Button>
       )}

@@ -1,7 +1,6 @@
 import { ArrowUpRight } from "lucide-react";
 
 import { LinkButton } from "../../ui/Button";
-import { counted } from "../../ui/format";
 import type { Controls } from "../controls";
 import type { Obstacle } from "../reads";
 import styles from "./Notices.module.css";
@@ -19,7 +18,7 @@ export function StepName({ obstacle: { step, others }, controls }: About) {
       <button type="button" className={styles.step} onClick={() => controls.select(step)}>
         {step}
       </button>
-      {others > 0 && ` (and ${counted(others, "other item")})`}
+      {others > 0 && ` (and ${others.toLocaleString("en")} more)`}
     </>
   );
 }
