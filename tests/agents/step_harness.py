@@ -61,5 +61,8 @@ class PromptStep:
     def write(self, text):
         self.log += text
 
+    def transcribe(self, line):
+        pass
+
     def _hear(self, charge):
         self.usage.append(charge.usage)

@@ -209,6 +209,9 @@ class Allowance:
     def log(self, line):
         pass
 
+    def record(self, entry):
+        pass
+
     def report_usage(self, **_):
         self.heard.append("usage")
 

@@ -4,7 +4,7 @@ import zlib
 from functools import partial
 from pathlib import Path
 
-from stepwell.adapters.step_logs import LogWriter
+from stepwell.adapters.step_logs import LogWriter, StepLogs
 from stepwell.core.records import StepKey
 
 DATA_FOLDER = ".stepwell"
@@ -39,5 +39,9 @@ class WorkspaceFiles:
         name = f"{key[0][:48]}-{zlib.crc32(key[0].encode()):08x}"
         return self.logs / run_id / (f"{name}.log" if key[1] is None else f"{name}-{key[1]}.log")
 
-    def open_log(self, run_id: str, key: StepKey, attempt: int) -> LogWriter:
-        return LogWriter(partial(self.log_path, run_id, key), f"--- attempt {attempt} ---\n" if attempt > 1 else "")
+    def transcript_path(self, run_id: str, key: StepKey) -> Path:
+        return self.log_path(run_id, key).with_suffix(".transcript.jsonl")
+
+    def open_log(self, run_id: str, key: StepKey, attempt: int) -> StepLogs:
+        log = LogWriter(partial(self.log_path, run_id, key), f"--- attempt {attempt} ---\n" if attempt > 1 else "")
+        return StepLogs(log, partial(self.transcript_path, run_id, key))

@@ -47,7 +47,7 @@ class LogWriter:
             self._file.close()
         head = self._locate()
         if self._offset is None:
-            self._offset = _size(head)
+            self._offset = log_size(head)
         path, start, capacity = _place_of(head, self._offset)
         path.parent.mkdir(parents=True, exist_ok=True)
         if path != head:
@@ -57,15 +57,48 @@ class LogWriter:
         return file
 
 
-def read_log(head: Path, offset: int) -> tuple[bytes, int]:
+class StepLogs:
+    """A step's log, and beside it its transcript, which is kept in the same way."""
+
+    def __init__(self, log: LogWriter, locate_transcript: Callable[[], Path]) -> None:
+        self.write = log.write
+        self._log = log
+        # The heading ends a line that a crash has cut.
+        self._transcript = LogWriter(locate_transcript, "\n")
+
+    def transcribe(self, line: str) -> None:
+        self._transcript.write(f"{line}\n")
+
+    def close(self) -> None:
+        self._log.close()
+        self._transcript.close()
+
+
+def left_out(size: int) -> range:
+    """The offsets that are no longer kept of a log of that size."""
+    return range(limits.LOG_END_BYTES, size - limits.LOG_END_BYTES)
+
+
+def read_span(head: Path, start: int, stop: int) -> bytes:
+    """Fewer bytes if the log ends before `stop`, or has dropped them since it was measured."""
+    data = b""
+    while start < stop:
+        piece, following = read_log(head, start, stop - start)
+        if not piece or following != start + len(piece):
+            break
+        data, start = data + piece, following
+    return data
+
+
+def read_log(head: Path, offset: int, most: int = _PIECE_BYTES) -> tuple[bytes, int]:
     """Some bytes from an offset on, and the offset to go on from. No bytes means that this is the end so far."""
-    if offset >= limits.LOG_END_BYTES and offset < (kept_from := _size(head) - limits.LOG_END_BYTES):
+    if offset >= limits.LOG_END_BYTES and offset < (kept_from := log_size(head) - limits.LOG_END_BYTES):
         return f"\n[… {kept_from - offset:,} bytes left out …]\n".encode(), kept_from
     path, start, _ = _place_of(head, offset)
     try:
         with path.open("rb") as file:
             file.seek(start)
-            data = file.read(_PIECE_BYTES)
+            data = file.read(most)
     except FileNotFoundError:
         data = b""
     return data, offset + len(data)
@@ -73,7 +106,7 @@ def read_log(head: Path, offset: int) -> tuple[bytes, int]:
 
 def _line_end(head: Path) -> str:
     """What it takes for the next write to start a line."""
-    last_byte, _ = read_log(head, max(_size(head) - 1, 0))
+    last_byte, _ = read_log(head, max(log_size(head) - 1, 0))
     return "" if last_byte in (b"", b"\n") else "\n"
 
 
@@ -85,7 +118,7 @@ def _place_of(head: Path, offset: int) -> tuple[Path, int, int]:
     return head.with_suffix(".end") / str(piece), start, _PIECE_BYTES
 
 
-def _size(head: Path) -> int:
+def log_size(head: Path) -> int:
     """Of all that was ever written."""
     last = max(head.with_suffix(".end").glob("[0-9]*"), key=lambda piece: int(piece.name), default=None)
     if last is not None:

@@ -113,10 +113,11 @@ class _Fork:
         await asyncio.to_thread(relocate, self._heirs, parts, wholes)
 
     def _copy_logs(self) -> None:
-        path_of = self._runtime.files.log_path
+        files = self._runtime.files
         for heir in self._heirs:
             for record in heir.taken:
-                copy_log(path_of(heir.past.run.id, record.key), path_of(heir.run.id, record.key))
+                for path_of in (files.log_path, files.transcript_path):
+                    copy_log(path_of(heir.past.run.id, record.key), path_of(heir.run.id, record.key))
 
     def _authors(self) -> dict[str, tuple[str, str]]:
         return {

@@ -4,6 +4,7 @@ import re
 
 from stepwell.app.runtime import Runtime
 from stepwell.core.errors import NotFoundError, StepwellError, shortened, suggestion
+from stepwell.core.graph import Graph
 from stepwell.core.records import RunRecord, StepKey
 from stepwell.core.statuses import Status
 from stepwell.core.values import well_formed
@@ -51,14 +52,10 @@ async def read_outline(runtime: Runtime, run_id: str) -> RunHistory:
 async def find_step(runtime: Runtime, run_id: str, path: str) -> tuple[str, StepKey]:
     """Follows a step path such as `review[2]/gate` through child runs. Gives the run that holds it, and its key."""
     first, _, rest = path.partition("/")
-    match = _SEGMENT.fullmatch(first)
-    if match is None:
-        raise StepwellError(f'"{shortened(path)}" is not a step path. Write step, step[2] or step[2]/inner.')
+    key = key_of_segment(first, path)
     history = await read_history(runtime, run_id)
-    key: StepKey = (match[1], None if match[2] is None else int(match[2]))
     if key[0] not in history.graph.steps:
-        fix = suggestion(key[0], history.graph.steps, f"See its steps with: stepwell show {run_id}")
-        raise NotFoundError(f'run {run_id} has no step "{key[0]}". {fix}')
+        raise no_such_step(run_id, key[0], history.graph)
     record = history.records.get(key)
     if key[1] is not None and record is None:
         raise NotStartedError(
@@ -69,6 +66,18 @@ async def find_step(runtime: Runtime, run_id: str, path: str) -> tuple[str, Step
     if record is None or record.child_run_id is None:
         raise NotStartedError(f'step "{first}" has no child run, so there is no "{rest}" in it. Leave that out.')
     return await find_step(runtime, record.child_run_id, rest)
+
+
+def key_of_segment(segment: str, path: str) -> StepKey:
+    match = _SEGMENT.fullmatch(segment)
+    if match is None:
+        raise StepwellError(f'"{shortened(path)}" is not a step path. Write step, step[2] or step[2]/inner.')
+    return match[1], None if match[2] is None else int(match[2])
+
+
+def no_such_step(run_id: str, step_id: str, graph: Graph) -> NotFoundError:
+    fix = suggestion(step_id, graph.steps, f"See its steps with: stepwell show {run_id}")
+    return NotFoundError(f'run {run_id} has no step "{step_id}". {fix}')
 
 
 async def is_orphan(runtime: Runtime, run: RunRecord) -> bool:

@@ -89,7 +89,7 @@ class _Viewer:
         attempts = (self._history.attempts or {}).get(record.key, ())
         output = self.state.output_of(record)
         is_loop = record.key[1] is None and record.key[0] in self._history.graph.loops
-        return StepDetail(read, None if output is NOTHING else output, list(map(_attempt, attempts)), items, is_loop)
+        return StepDetail(read, None if output is NOTHING else output, list(map(attempt_of, attempts)), items, is_loop)
 
     def _given(self, step: StepDefinition, index: int) -> dict[str, Json]:
         return {step.repeat.index_key: index} if step.repeat else {step.item_key: self._scene.items(step)[index]}
@@ -137,7 +137,7 @@ def step_of(record: StepRecord, items: Sequence[StepRecord] = (), detail: StepDe
     return StepRun(step_path(record.key), record.status, attempts, *outcome, usage, *times, detail)
 
 
-def _attempt(record: AttemptRecord) -> Attempt:
+def attempt_of(record: AttemptRecord) -> Attempt:
     times = (as_datetime(record.started_at), _time(record.finished_at))
     return Attempt(record.number, record.status.value, record.error, record.usage, *times)
 

@@ -9,6 +9,7 @@ from typing import Final, Literal, Protocol, TypeAlias
 from stepwell.core.errors import StepwellError
 from stepwell.core.masking import SecretMask
 from stepwell.core.values import NOTHING, Json
+from stepwell.domain.transcripts import Entry
 
 DEFAULT_AGENT: Final = "default"
 
@@ -71,6 +72,9 @@ class AgentListener(Protocol):
     """Hears what an agent does while it does it, so that nothing is lost if the conversation breaks off."""
 
     def log(self, line: str) -> None: ...
+
+    def record(self, entry: Entry) -> None:
+        """Adds to the step's transcript. Mask first whatever secrets the run does not know."""
 
     def report_usage(self, *, input_tokens: int = 0, output_tokens: int = 0, cost_usd: float | None) -> None: ...
 

@@ -12,7 +12,7 @@ from stepwell.core.definition import StepDefinition
 from stepwell.core.masking import SecretMask, StreamMask
 from stepwell.core.placeholders import TemplateRenderer
 from stepwell.core.usage import Charge, Usage
-from stepwell.core.values import Json, private_copy, well_formed
+from stepwell.core.values import Json, encode, private_copy, well_formed
 from stepwell.engine.ports import StepLog
 from stepwell.engine.surroundings import Surroundings
 
@@ -127,6 +127,11 @@ class StepContext(Generic[ConfigT]):
         """The engine calls this once the body has ended. Later reports are dropped."""
         self._log.close()
         self._report = lambda _: None
+
+
+def transcribe(context: StepContext, entry: Mapping[str, Json]) -> None:
+    """Adds an entry, which is already masked, to the step's transcript. Only built-in bodies keep one."""
+    context._log.transcribe(encode({"attempt": context.attempt, **entry}))
 
 
 class LogStream:

@@ -48,6 +48,9 @@ class Presence(Protocol):
 class StepLog(Protocol):
     def write(self, text: str) -> None: ...
 
+    def transcribe(self, line: str) -> None:
+        """Adds a line of JSON to what is kept beside the log."""
+
     def close(self) -> None: ...
 
 

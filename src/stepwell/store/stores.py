@@ -25,6 +25,7 @@ from stepwell.store.skills import SqlSkills
 from stepwell.store.spaces import SqlSpaces
 from stepwell.store.spend import SqlSpend
 from stepwell.store.standstills import SqlStandstills
+from stepwell.store.step_reading import SqlStepReading
 from stepwell.store.templates import SqlTemplates
 from stepwell.store.tickets import SqlTickets
 from stepwell.store.triggers import SqlTriggers
@@ -37,6 +38,7 @@ class Stores:
         graphs = GraphCache()
         self.runs = SqlRunStore(self.database, graphs)
         self.history = SqlHistory(self.database, graphs)
+        self.steps = SqlStepReading(self.database, graphs)
         self.triggers = SqlTriggers(self.database, graphs)
         self.firings = SqlFirings(self.database)
         self.events = SqlEvents(self.database)

@@ -1,9 +1,23 @@
-import { X } from "lucide-react";
-import type { ReactNode } from "react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { ChevronRight, X } from "lucide-react";
+import { Fragment, useRef, useState, type ComponentType, type ReactNode } from "react";
 
-import type { Schemas } from "../api/client";
+import { answerOf, api, type Schemas } from "../api/client";
 import { StatusBadge } from "../ui/Badge";
 import { Button } from "../ui/Button";
+import { ErrorNote, Loading } from "../ui/states";
+import { Tabs } from "../ui/Tabs";
+import { Attempts } from "./Attempts";
+import { Log } from "./log/Log";
+import { InnerSteps, Items } from "./Rows";
+import { State } from "./State";
+import styles from "./StepPanel.module.css";
+import { about, pollMs, useChoice, type Subject } from "./subject";
+import { Summary } from "./Summary";
+import { mostUsefulTab, tabsOf, type TabId } from "./tabs";
+import { trailOf } from "./trail";
+import { Transcript } from "./transcript/Transcript";
+import { Input, Output } from "./values";
 
 interface Props {
   runId: string;
@@ -15,13 +29,100 @@ interface Props {
   actions?: ReactNode;
 }
 
-export function StepPanel({ path, live, onSelect, actions }: Props) {
+const views: Record<TabId, ComponentType<{ subject: Subject }>> = {
+  items: Items,
+  steps: InnerSteps,
+  transcript: Transcript,
+  log: Log,
+  output: Output,
+  input: Input,
+  attempts: Attempts,
+  state: State,
+};
+
+export function StepPanel(props: Props) {
+  const panel = useRef<HTMLElement>(null);
+  const select = (path: string | null) => {
+    // What was pressed is about to go, and would take the focus with it.
+    panel.current?.focus();
+    props.onSelect(path);
+  };
   return (
-    <section aria-label={`Step ${path}`} className="row">
-      <h2>{path}</h2>
-      {live && <StatusBadge status={live.status} />}
-      {actions}
-      <Button variant="quiet" icon={X} aria-label="Close the step" onClick={() => onSelect(null)} />
+    <section ref={panel} tabIndex={-1} aria-label={`Step ${props.path}`} className={styles.panel}>
+      <Contents key={`${props.runId} ${props.path}`} {...props} onSelect={select} />
     </section>
+  );
+}
+
+function Contents({ runId, path, live, onSelect, actions }: Props) {
+  const query = useQuery({
+    queryKey: ["step", runId, path, "overview", live?.status, live?.finishedAt],
+    queryFn: ({ signal }) => answerOf(api.GET("/api/v1/runs/{run}/step", { params: about({ runId, path }, {}), signal })),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+    // An inner step that has ended can be tried again for as long as the outer one goes on.
+    refetchInterval: ({ state }) => pollMs(live?.status) || pollMs(state.data?.status),
+  });
+  const step = query.data;
+  return (
+    <>
+      <div className={styles.head}>
+        <Trail path={path} onSelect={onSelect} />
+        {step && <StatusBadge status={step.status} />}
+        <div className={styles.actions}>{actions}</div>
+        <Button variant="quiet" icon={X} aria-label="Close the step" onClick={() => onSelect(null)} />
+      </div>
+      {query.error && (
+        <div className={styles.padded}>
+          <ErrorNote error={query.error} onRetry={() => void query.refetch()} />
+        </div>
+      )}
+      {step ? <Details subject={{ runId, path, step, onSelect }} /> : !query.error && <Loading />}
+    </>
+  );
+}
+
+function Trail({ path, onSelect }: Pick<Props, "path" | "onSelect">) {
+  const above = trailOf(path).slice(0, -1);
+  return (
+    <div className={styles.titles}>
+      {above.length > 0 && (
+        <nav aria-label="Steps around this one" className={styles.trail}>
+          {above.map((crumb) => (
+            <Fragment key={crumb.path}>
+              <button type="button" aria-label={`Up to ${crumb.path}`} onClick={() => onSelect(crumb.path)}>
+                {crumb.label}
+              </button>
+              <ChevronRight aria-hidden />
+            </Fragment>
+          ))}
+        </nav>
+      )}
+      <h2>{path.slice(path.lastIndexOf("/") + 1)}</h2>
+    </div>
+  );
+}
+
+function Details({ subject }: { subject: Subject }) {
+  const { step, path } = subject;
+  const [choice, choose] = useChoice("detail", path);
+  // Once the step has begun the tab stays put, so a log is not swapped for the output under its reader's eyes.
+  const [opening, setOpening] = useState<TabId | null>(null);
+  if (opening === null && step.startedAt !== null && (step.status !== "running" || mostUsefulTab(step) !== "input")) {
+    setOpening(mostUsefulTab(step));
+  }
+  const tabs = tabsOf(step);
+  const offered = (id: string | null) => tabs.find((tab) => tab.id === id)?.id;
+  const chosen = offered(choice) ?? offered(opening) ?? mostUsefulTab(step);
+  const View = views[chosen];
+  return (
+    <>
+      <Summary step={step} />
+      <div className={styles.tabs}>
+        <Tabs label="Parts of the step" tabs={tabs} chosen={chosen} onChoose={choose}>
+          <View subject={subject} />
+        </Tabs>
+      </div>
+    </>
   );
 }

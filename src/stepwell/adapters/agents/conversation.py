@@ -37,6 +37,7 @@ from stepwell.core.values import NOTHING, Json, well_formed
 from stepwell.domain.agents import AgentAnswer, AgentError, AgentListener, AgentRequest
 from stepwell.domain.code import CodeView
 from stepwell.domain.shell import ShellPort
+from stepwell.domain.transcripts import Entry
 
 MOST_TOOL_CALLS = 500
 
@@ -59,7 +60,7 @@ class ModelConversation:
         self._built = build_model(agent)
         self._envelope = None if request.output_schema is None else Envelope(request.output_schema)
         self._schema = None if self._envelope is None else self._envelope.schema
-        self._toolbox = Toolbox(agent, self._built.key, request, shell, listener.log, code)
+        self._toolbox = Toolbox(agent, self._built.key, request, shell, listener, code)
         # The test model would call every tool, with arguments that it makes up.
         tools = [] if self._built.model.system == "test" else self._toolbox.definitions
         self._terms = terms_for(agent, self._built.model, self._schema, tools)
@@ -67,9 +68,9 @@ class ModelConversation:
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
-        self._listener.log(f"[agent] {self._agent}")
+        self._note("agent", str(self._agent))
         if deprecation := self._built.model.profile.get("deprecation"):
-            self._listener.log(f"[agent] The provider has deprecated this model: {deprecation.source_url}")
+            self._note("agent", f"The provider has deprecated this model: {deprecation.source_url}")
         async with self._built.client:
             if self._terms.working.function_tools and not await self._built.takes_tools():
                 self._do_without_tools("the model or its chat template has no support for them")
@@ -82,7 +83,7 @@ class ModelConversation:
     async def send(self, message: str) -> AgentAnswer:
         progress = self._progress
         if progress.is_midway:
-            self._listener.log("[agent] Goes on from where it was stopped.")
+            self._note("agent", "Goes on from where it was stopped.")
         else:
             progress.tool_calls, progress.is_held = 0, bool(progress.messages)
             progress.messages.append(ModelRequest(self._parts(message)))
@@ -91,6 +92,7 @@ class ModelConversation:
             progress.messages.append(response)
             if all(map(self._is_answer, response.tool_calls)):
                 text = _text_of(response)
+                self._listener.record(Entry("message", text))
                 return AgentAnswer(text, NOTHING if self._envelope is None else self._envelope.open(text))
             progress.messages.append(ModelRequest(await self._use_tools(response)))
 
@@ -99,6 +101,7 @@ class ModelConversation:
         last = self._progress.messages[-1] if self._progress.messages else None
         calls = last.tool_calls if isinstance(last, ModelResponse) else []
         text = well_formed(message if last else self._request.briefing + message)
+        self._listener.record(Entry("prompt", text))
         return [ToolReturnPart(call.tool_name, text, call.tool_call_id) for call in calls] or [UserPromptPart(text)]
 
     @property
@@ -111,6 +114,7 @@ class ModelConversation:
     async def _use_tools(self, response: ModelResponse) -> list[ModelRequestPart]:
         if response.text:
             self._listener.log(f"[says]\n{response.text}")
+            self._listener.record(Entry("message", response.text))
         self._progress.tool_calls += len(response.tool_calls)
         if self._progress.tool_calls > MOST_TOOL_CALLS:
             raise AgentError(
@@ -133,6 +137,8 @@ class ModelConversation:
             if (failure := unfinished_answer(self._agent, response)) is None:
                 return response
             self._listener.log(f"[unfinished answer]\n{_text_of(response)}")
+            self._listener.record(Entry("message", _text_of(response)))
+            self._listener.record(Entry("note", "That answer is unfinished."))
             # A small model may never stop unless a format holds it. In chat mode, work would be left half done.
             can_hold = self._terms.held and not self._progress.is_held and self._request.is_read_only
             if not (can_hold and response.finish_reason == "length"):
@@ -161,14 +167,18 @@ class ModelConversation:
                 wait = patience.wait_after(error) if isinstance(error, ModelAPIError) else None
                 if wait is None:
                     raise failed_call(self._agent, self._built.key, error) from error
-            self._listener.log(f"[wait] {wait.reason}")
+            self._note("wait", wait.reason)
             await asyncio.sleep(wait.seconds)
 
     def _do_without_tools(self, reason: str) -> None:
         if not self._request.is_read_only:
             raise tools_needed(self._agent, reason)
-        self._listener.log(f"[agent] It takes no tools ({reason}), so it answers without reading any file.")
+        self._note("agent", f"It takes no tools ({reason}), so it answers without reading any file.")
         self._terms = terms_for(self._agent, self._built.model, self._schema, [], takes_tools=False)
+
+    def _note(self, label: str, text: str) -> None:
+        self._listener.log(f"[{label}] {text}")
+        self._listener.record(Entry("note", text))
 
     def _report(self, input_tokens: int, output_tokens: int, cost: float | None) -> None:
         self._listener.report_usage(input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost)

@@ -68,8 +68,7 @@ class Sitting:
             )
         if "answer" in (note := self.notes.get(question.name, {})):
             return note["answer"]
-        prefix = f"{question.name}: " if question.name else ""
-        meter = Meter(self.ctx, self.consultant.budgets, question.agent_id, prefix)
+        meter = Meter(self.ctx, self.consultant.budgets, question.agent_id, question.name)
         if await meter.admit() is not None:
             await asyncio.to_thread(self.consultant.agents.require_price, question.agent_id)
         try:

@@ -1,20 +1,35 @@
 """Stands between one agent and its step: counts what it spends, and stops it at a budget."""
 
+from stepwell.core.errors import shortened
+from stepwell.core.values import well_formed
 from stepwell.domain.agents import AgentError
 from stepwell.domain.budgets import BudgetPort, BudgetSpentError, Standing
-from stepwell.engine.context import StepContext
+from stepwell.domain.transcripts import Entry
+from stepwell.engine.context import StepContext, transcribe
+
+_MOST_SAID = 200_000
+_MOST_OF_A_TOOL = 20_000
+_LONGEST_NAME = 200
 
 
 class Meter:
-    def __init__(self, ctx: StepContext, budgets: BudgetPort, agent_id: str, prefix: str = "") -> None:
+    def __init__(self, ctx: StepContext, budgets: BudgetPort, agent_id: str, thread: str = "") -> None:
         self._ctx = ctx
         self._budgets = budgets
         self._agent_id = agent_id
-        self._prefix = prefix
+        self._thread = thread
         self._has_budget = self._has_unpriced_call = False
 
     def log(self, line: str) -> None:
-        self._ctx.log(self._prefix + line)
+        self._ctx.log(f"{self._thread}: {line}" if self._thread else line)
+
+    def record(self, entry: Entry) -> None:
+        most = _MOST_SAID if entry.kind in ("prompt", "message") else _MOST_OF_A_TOOL
+        text = self._masked(entry.text)
+        names = {"agentId": self._agent_id, "thread": self._thread, "tool": entry.tool, "callId": entry.call_id}
+        kept = {field: shortened(self._masked(name), _LONGEST_NAME) for field, name in names.items() if name}
+        left_out = max(0, len(text) - most)
+        transcribe(self._ctx, {"kind": entry.kind, "text": text[:most], "charactersLeftOut": left_out, **kept})
 
     def report_usage(self, *, input_tokens: int = 0, output_tokens: int = 0, cost_usd: float | None) -> None:
         self._has_unpriced_call |= cost_usd is None
@@ -42,6 +57,10 @@ class Meter:
                 f'Agent "{self._agent_id}" made a call of unknown cost, which a budget cannot count. '
                 "The step's log says what was missing. Use an agent that reports it, or remove the budget."
             )
+
+    def _masked(self, text: str) -> str:
+        """Before it is cut, which would hide a secret from the mask."""
+        return self._ctx.mask.text(well_formed(text))
 
     async def _standing(self) -> Standing:
         await self._ctx.stored()

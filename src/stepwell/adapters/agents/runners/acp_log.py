@@ -12,6 +12,7 @@ _CHANGING_KINDS = ("edit", "delete", "move")
 
 @dataclass
 class _Call:
+    id: str
     title: str
     changes_files: bool
     arguments: Json = ""
@@ -38,22 +39,23 @@ class ToolCallLog:
         output, has_failed = " ".join(texts) or as_text(piece.raw_output or piece.status), piece.status == "failed"
         # A command that fails may still be a call that completes.
         if self._is_read_only and ((has_failed and call.changes_files) or failure_kind(output) == "refused"):
-            self._transcript.outcome("refused", output)
+            self._transcript.outcome(call.id, "refused", output)
         else:
-            self._transcript.outcome("error" if has_failed else "result", output)
+            self._transcript.outcome(call.id, "error" if has_failed else "result", output)
 
     def refusal(self, piece: schema.ToolCallUpdate, reason: str) -> None:
         call = self._call(piece)
         call.is_refused = True
         self._announce(call)
-        self._transcript.outcome("refused", f"{call.title}: {reason}.")
+        self._transcript.outcome(call.id, "refused", f"{call.title}: {reason}.")
 
     def _call(self, piece: schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate) -> _Call:
-        call = self._calls.setdefault(piece.tool_call_id, _Call(piece.title or "tool", piece.kind in _CHANGING_KINDS))
+        new = _Call(piece.tool_call_id, piece.title or "tool", piece.kind in _CHANGING_KINDS)
+        call = self._calls.setdefault(new.id, new)
         call.arguments = piece.raw_input or call.arguments
         return call
 
     def _announce(self, call: _Call) -> None:
         if not call.is_logged:
             call.is_logged = True
-            self._transcript.tool(call.title, call.arguments)
+            self._transcript.tool(call.id, call.title, call.arguments)

@@ -155,7 +155,7 @@ class ClaudeCode(RunnerConversation):
             if block["type"] == "text":
                 self._transcript.say(block["text"])
             elif block["type"] == "tool_use":
-                self._transcript.tool(block["name"], block["input"])
+                self._transcript.tool(block["id"], block["name"], block["input"])
                 if block["name"] == _ANSWER_TOOL and self._held_schema:
                     self._structured = block["input"]
 
@@ -171,9 +171,9 @@ class ClaudeCode(RunnerConversation):
                 content = block.get("content", "")
                 text = content if isinstance(content, str) else " ".join(part.get("text", "") for part in content)
                 if block["tool_use_id"] in refused:
-                    self._transcript.outcome("refused", text)
+                    self._transcript.outcome(block["tool_use_id"], "refused", text)
                 else:
-                    self._transcript.outcome("error" if block.get("is_error") else "result", text)
+                    self._transcript.outcome(block["tool_use_id"], "error" if block.get("is_error") else "result", text)
 
     def _charge(self, totals: dict[str, Message]) -> None:
         """The totals of a continued session include its earlier turns, so only their growth is charged."""

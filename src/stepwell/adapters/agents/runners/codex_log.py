@@ -35,14 +35,15 @@ class CodexLog:
             self.has_answered = False
             self._logged.add(item["id"])
             arguments = next((item[key] for key in _TOOL_ARGUMENTS if key in item), "")
-            self._transcript.tool(item.get("tool") or item["type"], arguments)
+            self._transcript.tool(item["id"], item.get("tool") or item["type"], arguments)
         else:
             status = item.get("status", "completed")
             output = as_text(item.get("aggregatedOutput") or item.get("error") or item.get("result") or status)
             if status == "completed":
-                self._transcript.outcome("result", output)
+                self._transcript.outcome(item["id"], "result", output)
             else:
-                self._transcript.outcome("refused" if status == "declined" else failure_kind(output), output)
+                outcome = "refused" if status == "declined" else failure_kind(output)
+                self._transcript.outcome(item["id"], outcome, output)
 
     def raw_item(self, item: Message) -> None:
         if _is_call(item):
@@ -72,9 +73,10 @@ class CodexLog:
             self._raw_calls[item["call_id"]] = item
         elif (call := self._raw_calls.pop(item.get("call_id", ""), None)) and call["call_id"] not in self._logged:
             output = as_text(item.get("output", "")).split("\nOutput:\n", 1)[-1]
-            self._transcript.tool(call["name"], call.get("arguments") or call.get("input"), is_late=True)
+            arguments = call.get("arguments") or call.get("input")
+            self._transcript.tool(call["call_id"], call["name"], arguments, is_late=True)
             is_refused = "reject" in output or failure_kind(output) == "refused"
-            self._transcript.outcome("refused" if is_refused else "result", output)
+            self._transcript.outcome(call["call_id"], "refused" if is_refused else "result", output)
 
 
 def _is_call(item: Message) -> bool:

@@ -39,7 +39,7 @@ class RunnerConversation(ABC):
         self._command = command_of(agent)
         self._environment = environment_of(agent, request)
         mask = request.mask.covering(self._environment, also=agent.config.secrets)
-        self._transcript = Transcript(listener.log, mask)
+        self._transcript = Transcript(listener, mask)
         unknown_to_the_run = {text: name for text, name in mask.names.items() if text not in request.mask.names}
         self._own_mask = SecretMask(names=unknown_to_the_run)
         self._envelope = None if request.output_schema is None else Envelope(request.output_schema)
@@ -89,6 +89,7 @@ class RunnerConversation(ABC):
         await self._listener.admit()
         text = message if self._has_spoken else self._first(message)
         self._has_spoken = True
+        self._transcript.record("prompt", text)
         try:
             with self._understanding():
                 answer = self._own_mask.text(await self._turn(well_formed(text)))
@@ -98,6 +99,7 @@ class RunnerConversation(ABC):
                     await self._interrupt()
             self._transcript.flush()
             raise
+        self._transcript.record("message", answer)
         return AgentAnswer(answer, NOTHING if self._envelope is None else self._envelope.open(answer))
 
     def _first(self, message: str) -> str:

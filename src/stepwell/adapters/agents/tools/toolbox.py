@@ -1,7 +1,5 @@
 """Carries out a model's tool calls, as far as its mode allows, and logs them."""
 
-from collections.abc import Callable
-
 from pydantic import ValidationError
 from pydantic_ai.messages import ToolCallPart, ToolReturnPart
 
@@ -12,9 +10,10 @@ from stepwell.adapters.agents.tools.folder import Folder
 from stepwell.adapters.agents.tools.results import MOST_CHARACTERS, RefusedError, ToolError, cut
 from stepwell.core.errors import shortened
 from stepwell.core.values import well_formed
-from stepwell.domain.agents import AgentRequest
+from stepwell.domain.agents import AgentListener, AgentRequest
 from stepwell.domain.code import CodeView
 from stepwell.domain.shell import ShellPort
+from stepwell.domain.transcripts import Entry, Outcome
 
 _LOGGED_CALL_CHARACTERS = 2000
 _LOGGED_RESULT_CHARACTERS = 200
@@ -27,14 +26,14 @@ class Toolbox:
         key: ApiKey | None,
         request: AgentRequest,
         shell: ShellPort,
-        log: Callable[[str], None],
+        listener: AgentListener,
         code: CodeView | None,
     ) -> None:
         reading = READING if code is None else READING + WITH_AN_INDEX
         offered = (reading if request.is_read_only else reading + CHANGING) if agent.config.tools else ()
         self._offered = {tool.name: tool for tool in offered}
         self._why_not = f"{request.mode} mode is read-only" if agent.config.tools else "this agent's tools are off"
-        self._log = log
+        self._listener = listener
         self._mask = request.mask
         withheld = request.mask.secrets_among(agent.environment)
         if key is not None:
@@ -46,9 +45,10 @@ class Toolbox:
 
     async def use(self, call: ToolCallPart) -> ToolReturnPart:
         """A bad call is answered too, so that the model can mend it."""
-        asked = self._mask.text(f"{call.tool_name} {call.args_as_json_str()}")
-        self._log(f"[tool] {shortened(asked, _LOGGED_CALL_CHARACTERS)}")
-        label = "result"
+        name, arguments = self._mask.text(call.tool_name), self._mask.text(call.args_as_json_str())
+        self._listener.log(f"[tool] {shortened(f'{name} {arguments}', _LOGGED_CALL_CHARACTERS)}")
+        self._listener.record(Entry("call", arguments, name, call.tool_call_id))
+        label: Outcome = "result"
         try:
             text = await self._parsed(call).use(self._bench)
         except ToolError as error:
@@ -58,7 +58,8 @@ class Toolbox:
         # Each tool keeps to the limit but for its notes. An error may quote arguments of any length.
         text = cut(self._mask.text(well_formed(text)), MOST_CHARACTERS + 500)
         brief = " ".join(text.split())
-        self._log(f"[{label}] {shortened(brief, _LOGGED_RESULT_CHARACTERS)}")
+        self._listener.log(f"[{label}] {shortened(brief, _LOGGED_RESULT_CHARACTERS)}")
+        self._listener.record(Entry(label, text, call_id=call.tool_call_id))
         # Pydantic AI would send a "denied" outcome as plain text, which a model can take for a file's content.
         return ToolReturnPart(
             call.tool_name, text, call.tool_call_id, outcome="success" if label == "result" else "failed"
