@@ -120,7 +120,9 @@ def test_edits_keep_the_rest_of_the_text_and_outlive_a_reload_and_a_slow_save(si
     editor.append("Shared", "")
 
     held = []
-    page.route("**/templates/kept", lambda route: held.append(route) if route.request.method == "PUT" else route.fallback())
+    page.route(
+        "**/templates/kept", lambda route: held.append(route) if route.request.method == "PUT" else route.fallback()
+    )
     with page.expect_request(lambda request: request.method == "PUT"):
         page.keyboard.press("Control+s")
     page.keyboard.insert_text(" Meanwhile.")

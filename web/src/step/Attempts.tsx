@@ -26,7 +26,11 @@ export function Attempts({ subject }: { subject: Subject }) {
             </Empty>
           ) : (
             items.map((attempt) => (
-              <Card key={attempt.number} title={`Attempt ${attempt.number}`} actions={<StatusBadge status={attempt.status} />}>
+              <Card
+                key={attempt.number}
+                title={`Attempt ${attempt.number}`}
+                actions={<StatusBadge status={attempt.status} />}
+              >
                 <Facts
                   facts={{
                     Started: attempt.startedAt && <Time at={attempt.startedAt} />,

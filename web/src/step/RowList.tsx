@@ -72,9 +72,7 @@ function Row({ row, onOpen }: { row: Schemas["StepRow"]; onOpen: Props["onOpen"]
         <span className="clipped">
           <strong>{row.id.replace(/^[^[]*(?=\[)/, "")}</strong> {row.itemPreview}
         </span>
-        {outcome && (
-          <span className={`small clipped ${row.error === null ? "soft" : styles.error}`}>{outcome}</span>
-        )}
+        {outcome && <span className={`small clipped ${row.error === null ? "soft" : styles.error}`}>{outcome}</span>}
       </span>
       <span className={`soft small ${styles.figures}`}>
         <Duration of={row} />

@@ -16,13 +16,23 @@ export function Items({ subject }: { subject: Subject }) {
   const { path, step, onSelect } = subject;
   const noun = step.repeats === "rounds" ? "round" : "item";
   return (
-    <Rows subject={subject} route="/api/v1/runs/{run}/step/items" noun={noun} pathOf={(id) => path + id.slice(id.indexOf("["))}>
+    <Rows
+      subject={subject}
+      route="/api/v1/runs/{run}/step/items"
+      noun={noun}
+      pathOf={(id) => path + id.slice(id.indexOf("["))}
+    >
       {step.itemCount > 20 && (
-        <form
-          action={(form) => onSelect(`${path}[${Number(form.get("index"))}]`)}
-          className={styles.jump}
-        >
-          <input name="index" type="number" required min={0} max={step.itemCount - 1} aria-label={`Open ${noun} number`} placeholder={`Open ${noun}…`} />
+        <form action={(form) => onSelect(`${path}[${Number(form.get("index"))}]`)} className={styles.jump}>
+          <input
+            name="index"
+            type="number"
+            required
+            min={0}
+            max={step.itemCount - 1}
+            aria-label={`Open ${noun} number`}
+            placeholder={`Open ${noun}…`}
+          />
         </form>
       )}
     </Rows>
@@ -30,7 +40,14 @@ export function Items({ subject }: { subject: Subject }) {
 }
 
 export function InnerSteps({ subject }: { subject: Subject }) {
-  return <Rows subject={subject} route="/api/v1/runs/{run}/step/steps" noun="step" pathOf={(id) => `${subject.path}/${id}`} />;
+  return (
+    <Rows
+      subject={subject}
+      route="/api/v1/runs/{run}/step/steps"
+      noun="step"
+      pathOf={(id) => `${subject.path}/${id}`}
+    />
+  );
 }
 
 interface Props {
@@ -69,8 +86,15 @@ function Rows({ subject, route, noun, pathOf, children }: Props) {
         <div className={styles.bar}>
           <div role="group" aria-label="Filter by status" className="row">
             {[undefined, ...statuses.filter((each) => each === status || countOf(each) > 0)].map((each) => (
-              <Button key={each ?? "all"} isSmall icon={each && statusLooks[each].icon} aria-pressed={each === status} onClick={() => choose(each ?? null)}>
-                {each ? statusLooks[each].label : "All"} <span className="figure">{countOf(each).toLocaleString("en")}</span>
+              <Button
+                key={each ?? "all"}
+                isSmall
+                icon={each && statusLooks[each].icon}
+                aria-pressed={each === status}
+                onClick={() => choose(each ?? null)}
+              >
+                {each ? statusLooks[each].label : "All"}{" "}
+                <span className="figure">{countOf(each).toLocaleString("en")}</span>
               </Button>
             ))}
           </div>

@@ -57,7 +57,8 @@ export function StepPanel(props: Props) {
 function Contents({ runId, path, live, onSelect, actions }: Props) {
   const query = useQuery({
     queryKey: ["step", runId, path, "overview", live?.status, live?.finishedAt],
-    queryFn: ({ signal }) => answerOf(api.GET("/api/v1/runs/{run}/step", { params: about({ runId, path }, {}), signal })),
+    queryFn: ({ signal }) =>
+      answerOf(api.GET("/api/v1/runs/{run}/step", { params: about({ runId, path }, {}), signal })),
     placeholderData: keepPreviousData,
     gcTime: 0,
     // An inner step that has ended can be tried again for as long as the outer one goes on.

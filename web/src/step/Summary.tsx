@@ -35,7 +35,9 @@ export function Summary({ step }: { step: Schemas["StepOverview"] }) {
       <p className="soft small wrapped">{[step.label, does].filter(Boolean).join(" · ")}</p>
       <Facts facts={facts} />
       {step.error !== null && <Why tone="bad" label="Error" text={step.error} />}
-      {step.reason !== null && <Why tone={step.status === "suspended" ? "warn" : "plain"} label="Reason" text={step.reason} />}
+      {step.reason !== null && (
+        <Why tone={step.status === "suspended" ? "warn" : "plain"} label="Reason" text={step.reason} />
+      )}
     </div>
   );
 }

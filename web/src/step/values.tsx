@@ -19,7 +19,8 @@ export function Input({ subject }: { subject: Subject }) {
         {({ values }) => {
           const entries = Object.entries(values);
           if (entries.length > MOST_APART) return <Value label="Input" value={values} />;
-          if (entries.length > 0) return entries.map(([name, value]) => <Value key={name} label={name} value={value} />);
+          if (entries.length > 0)
+            return entries.map(([name, value]) => <Value key={name} label={name} value={value} />);
           return (
             <Empty icon={ArrowDownToDot} title="No input">
               {subject.step.startedAt === null ? "The step has not begun." : "The step read no placeholder."}

@@ -40,7 +40,12 @@ function shown({ text, colour, isBold, isAnchor, isHeading, mark }: Piece, index
   if (!colour && !isBold && !mark) return text;
   const Tag = mark ? "mark" : "span";
   return (
-    <Tag key={index} data-colour={colour} aria-current={mark === "chosen" || undefined} className={isBold ? styles.bold : undefined}>
+    <Tag
+      key={index}
+      data-colour={colour}
+      aria-current={mark === "chosen" || undefined}
+      className={isBold ? styles.bold : undefined}
+    >
       {text}
     </Tag>
   );

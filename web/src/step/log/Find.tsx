@@ -43,7 +43,9 @@ export function Find({ subject, onSeek, onFound }: Props) {
       },
     });
   };
-  const tally = found && (found.total === 0 ? "No match" : `${found.number.toLocaleString("en")} of ${found.total.toLocaleString("en")}`);
+  const tally =
+    found &&
+    (found.total === 0 ? "No match" : `${found.number.toLocaleString("en")} of ${found.total.toLocaleString("en")}`);
   return (
     <div role="search" className={styles.find}>
       <input
@@ -63,8 +65,22 @@ export function Find({ subject, onSeek, onFound }: Props) {
       <span role="status" className="soft small figure">
         {search.isPending && !found ? "Searching…" : tally}
       </span>
-      <Button variant="quiet" isSmall icon={ChevronUp} aria-label="Previous match" disabled={!text} onClick={() => move(-1)} />
-      <Button variant="quiet" isSmall icon={ChevronDown} aria-label="Next match" disabled={!text} onClick={() => move(1)} />
+      <Button
+        variant="quiet"
+        isSmall
+        icon={ChevronUp}
+        aria-label="Previous match"
+        disabled={!text}
+        onClick={() => move(-1)}
+      />
+      <Button
+        variant="quiet"
+        isSmall
+        icon={ChevronDown}
+        aria-label="Next match"
+        disabled={!text}
+        onClick={() => move(1)}
+      />
     </div>
   );
 }

@@ -69,9 +69,23 @@ function WrittenLog({ subject }: { subject: Subject }) {
     <>
       <div className={styles.bar}>
         <Find subject={subject} onSeek={setSought} onFound={(offset) => goTo({ offset, isMatch: true })} />
-        <Button variant="quiet" isSmall icon={ArrowUpToLine} aria-label="Go to the start" onClick={() => goTo({ offset: 0 })} />
+        <Button
+          variant="quiet"
+          isSmall
+          icon={ArrowUpToLine}
+          aria-label="Go to the start"
+          onClick={() => goTo({ offset: 0 })}
+        />
         <Button variant="quiet" isSmall icon={ArrowDownToLine} aria-label="Go to the end" onClick={() => goTo("end")} />
-        <LinkButton variant="quiet" isSmall icon={Download} aria-label="Download the log" to={download} reloadDocument download />
+        <LinkButton
+          variant="quiet"
+          isSmall
+          icon={Download}
+          aria-label="Download the log"
+          to={download}
+          reloadDocument
+          download
+        />
       </div>
       <ErrorNote error={showing.error} onRetry={() => reel.current?.grownTo(step.logSize)} />
       <div
@@ -97,10 +111,16 @@ function WrittenLog({ subject }: { subject: Subject }) {
             aria-label="Place in the log"
             aria-valuetext={`${percent}%`}
             value={percent}
-            onChange={({ target: { valueAsNumber: to } }) => goTo(to === 100 ? "end" : { offset: Math.round((step.logSize * to) / 100) })}
+            onChange={({ target: { valueAsNumber: to } }) =>
+              goTo(to === 100 ? "end" : { offset: Math.round((step.logSize * to) / 100) })
+            }
           />
         )}
-        {isLive && <span role="status" className={styles.live}>{showing.isFollowing ? "Following" : "Not following"}</span>}
+        {isLive && (
+          <span role="status" className={styles.live}>
+            {showing.isFollowing ? "Following" : "Not following"}
+          </span>
+        )}
       </div>
     </>
   );

@@ -15,7 +15,10 @@ export function marked(spans: Span[], sought: string): Piece[] {
   const anchorIndex = spans.findIndex((span) => span.isAnchor);
   const anchor = anchorIndex < 0 ? -1 : textOf(spans.slice(0, anchorIndex)).length;
   const pattern = new RegExp(sought.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&"), "giu");
-  const all = Array.from(textOf(spans).matchAll(pattern), ({ index, 0: text }) => [index, index + text.length] as const);
+  const all = Array.from(
+    textOf(spans).matchAll(pattern),
+    ({ index, 0: text }) => [index, index + text.length] as const,
+  );
   const first = Math.max(0, all.findIndex(([start]) => start >= anchor) - MOST_MARKS / 2);
   const matches = all.slice(first, first + MOST_MARKS).reverse();
   const pieces: Piece[] = [];

@@ -4,7 +4,10 @@ import { appended, CHUNK_BYTES, chunkOf, prepended, type Chunk } from "./chunks"
 import { marked } from "./marks";
 import { ANCHOR, overwritten, paint } from "./terminal";
 
-const seen = (text: string) => paint(overwritten(text)).spans.map((span) => span.text).join("");
+const seen = (text: string) =>
+  paint(overwritten(text))
+    .spans.map((span) => span.text)
+    .join("");
 const colours = (text: string) => paint(text).spans.map((span) => [span.text, span.colour]);
 
 test.each([

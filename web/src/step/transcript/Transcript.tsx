@@ -62,7 +62,12 @@ export function Transcript({ subject }: { subject: Subject }) {
       {threads.length > 1 && (
         <div role="group" aria-label="Conversations" className={`row ${styles.bar}`}>
           {[undefined, ...threads].map((each, index) => (
-            <Button key={index} isSmall aria-pressed={each === thread} onClick={() => choose(index ? String(index - 1) : null)}>
+            <Button
+              key={index}
+              isSmall
+              aria-pressed={each === thread}
+              onClick={() => choose(index ? String(index - 1) : null)}
+            >
               {each ?? "All"}
             </Button>
           ))}
@@ -82,7 +87,9 @@ export function Transcript({ subject }: { subject: Subject }) {
           {() =>
             turns.length === 0 ? (
               <Empty icon={MessagesSquare} title="No conversation">
-                {isOpenEnded(subject.step.status) ? "It appears here as it happens." : "None was recorded. The log may say more."}
+                {isOpenEnded(subject.step.status)
+                  ? "It appears here as it happens."
+                  : "None was recorded. The log may say more."}
               </Empty>
             ) : (
               turns.map(({ entry, outcome }, index) => (
@@ -90,7 +97,11 @@ export function Transcript({ subject }: { subject: Subject }) {
                   {subject.step.attempts > 1 && entry.attempt && entry.attempt !== turns[index - 1]?.entry.attempt && (
                     <h3 className={styles.attempt}>Attempt {entry.attempt}</h3>
                   )}
-                  <TurnView entry={entry} outcome={outcome} isUnderWay={isRunning && entry.attempt === subject.step.attempts} />
+                  <TurnView
+                    entry={entry}
+                    outcome={outcome}
+                    isUnderWay={isRunning && entry.attempt === subject.step.attempts}
+                  />
                 </Fragment>
               ))
             )

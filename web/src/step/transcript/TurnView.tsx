@@ -58,7 +58,9 @@ function Said({ entry }: { entry: Entry }) {
         <Value label="Answer" value={value} />
       ) : (
         <div className={styles.text} tabIndex={isPrompt ? 0 : undefined}>
-          <LongText text={entry.text}>{isPrompt ? (part) => <p className="wrapped">{part}</p> : (part) => <Markdown text={part} />}</LongText>
+          <LongText text={entry.text}>
+            {isPrompt ? (part) => <p className="wrapped">{part}</p> : (part) => <Markdown text={part} />}
+          </LongText>
         </div>
       )}
       <LeftOut entry={entry} />
