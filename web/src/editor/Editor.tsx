@@ -1,5 +1,6 @@
 import { Check, Pencil } from "lucide-react";
-import { useCallback, useEffect, useMemo, useState, useSyncExternalStore } from "react";
+import { useCallback, useEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
+import { flushSync } from "react-dom";
 import { useNavigate, useSearchParams } from "react-router";
 
 import type { PaletteEntry } from "../forms/Palette";
@@ -44,9 +45,21 @@ export function Editor({ workspace, id, began }: { workspace: string; id: string
     },
     [source],
   );
+  // Adding and removing take away the control that had the focus.
+  const forms = useRef<HTMLElement>(null);
   const onAdd = useCallback(
     (entry: PaletteEntry, after: string | null) => {
-      if (edits.add(entry, after)) setTab("step");
+      if (!edits.add(entry, after)) return;
+      flushSync(() => setTab("step"));
+      const id = forms.current?.querySelector("input");
+      id?.focus();
+      id?.select();
+    },
+    [edits],
+  );
+  const onRemove = useCallback(
+    (name: string) => {
+      if (edits.remove(name)) forms.current?.querySelector<HTMLElement>("[role=tab][aria-selected=true]")?.focus();
     },
     [edits],
   );
@@ -69,9 +82,11 @@ export function Editor({ workspace, id, began }: { workspace: string; id: string
       actions={
         <>
           {saving.isChanged && <DiscardButton source={source} saving={saving} />}
-          <Button variant="quiet" onClick={() => saving.ask({ kind: "copy", id: `${id}-copy` })}>
-            Save as a copy
-          </Button>
+          {!saving.isNew && (
+            <Button variant="quiet" onClick={() => saving.ask({ kind: "copy", id: `${id}-copy` })}>
+              Save as a copy
+            </Button>
+          )}
           <RunButton id={id} template={reading.value} edits={edits} save={() => saving.save()} />
           <Button variant="primary" aria-keyshortcuts="Control+S Meta+S" isBusy={saving.isSaving} onClick={save}>
             Save
@@ -81,7 +96,13 @@ export function Editor({ workspace, id, began }: { workspace: string; id: string
     >
       <Notices id={id} saving={saving} />
       <div className={styles.panes}>
-        <Inspector {...{ tab, step, problems, edits, onAdd }} onTab={setTab} template={reading.value} />
+        <Inspector
+          {...{ tab, step, problems, edits, onAdd, onRemove }}
+          ref={forms}
+          outline={checks.outline}
+          onTab={setTab}
+          template={reading.value}
+        />
         <GraphPane
           {...{ problems, selected, onSelect, onAdd }}
           outline={checks.outline}

@@ -1,6 +1,7 @@
 import { FileCode, MousePointerClick, Trash2 } from "lucide-react";
-import { memo } from "react";
+import { memo, type Ref } from "react";
 
+import type { Schemas } from "../api/client";
 import { Palette, type PaletteEntry } from "../forms/Palette";
 import { StepForm } from "../forms/StepForm";
 import { TemplateForm } from "../forms/TemplateForm";
@@ -10,7 +11,7 @@ import { Tabs } from "../ui/Tabs";
 import styles from "./Editor.module.css";
 import { EXPORT_IS_TEXT_ONLY, type Edits } from "./edits";
 import type { PlacedProblem } from "./locating";
-import { isExport, pathOf, siblingsOf, type Step } from "./steps";
+import { edgesOnOffer, isEmptyGroup, isExport, pathOf, siblingsOf, type Step } from "./steps";
 
 const TABS = [
   { id: "add", label: "Add" },
@@ -21,36 +22,36 @@ const TABS = [
 export type Tab = (typeof TABS)[number]["id"];
 
 interface Props {
+  ref: Ref<HTMLElement>;
   tab: Tab;
   onTab: (tab: Tab) => void;
   template: unknown;
+  outline: Schemas["Outline"] | undefined;
   step: Step | undefined;
   problems: PlacedProblem[] | undefined;
   edits: Edits;
   onAdd: (entry: PaletteEntry, after: string | null) => void;
+  onRemove: (name: string) => void;
 }
 
-export const Inspector = memo(function Inspector(props: Props) {
-  const { tab, onTab, step, edits } = props;
+export const Inspector = memo(function Inspector({ ref, ...props }: Props) {
+  const { tab, onTab, step, onRemove } = props;
   const remove = tab === "step" && step && (
-    <Button
-      variant="quiet"
-      isSmall
-      icon={Trash2}
-      aria-label="Remove the step"
-      onClick={() => edits.remove(step.name)}
-    />
+    <Button variant="quiet" isSmall icon={Trash2} aria-label="Remove the step" onClick={() => onRemove(step.name)} />
   );
   return (
-    <section aria-label="Forms" className={styles.inspector}>
+    <section ref={ref} aria-label="Forms" className={styles.inspector}>
       <Tabs label="Forms" tabs={[...TABS]} chosen={tab} onChoose={onTab} actions={remove}>
-        <Chosen {...props} />
+        {/* Each form starts at its top. A step's key is its place, which a rename keeps. */}
+        <div key={tab === "step" && step ? pathOf(step).join() : tab} className={styles.sheet}>
+          <Chosen {...props} />
+        </div>
       </Tabs>
     </section>
   );
 });
 
-function Chosen({ tab, template, step, problems = [], edits, onAdd }: Props) {
+function Chosen({ tab, template, outline, step, problems = [], edits, onAdd }: Omit<Props, "ref">) {
   if (template === undefined || isExport(template)) {
     return (
       <Empty icon={FileCode} title={template === undefined ? "The text does not parse" : "Text only"}>
@@ -64,7 +65,7 @@ function Chosen({ tab, template, step, problems = [], edits, onAdd }: Props) {
         <p className={styles.where}>
           {step ? (
             <>
-              Adds a step after <code>{step.name}</code>.
+              Adds a step {isEmptyGroup(step) ? "to" : "after"} <code>{step.name}</code>.
             </>
           ) : (
             "Adds a step that follows the start."
@@ -87,10 +88,12 @@ function Chosen({ tab, template, step, problems = [], edits, onAdd }: Props) {
   }
   return (
     <StepForm
-      key={pathOf(step).join()}
       step={step.keys}
       stepIds={siblingsOf(template, step).map((each) => each.id)}
-      problems={problems.filter((each) => each.step === step.name)}
+      edges={edgesOnOffer(template, step, outline)}
+      problems={problems
+        .filter((each) => each.step === step.name)
+        .map((each) => ({ ...each, message: each.message.replace(`step "${step.id}": `, "") }))}
       onChange={(path, value) => edits.setInStep(step.name, path, value)}
     />
   );

@@ -36,7 +36,11 @@ export function editsOf(source: Source) {
       if (isDone) source.select(name);
       return isDone;
     },
-    remove: (name: string) => edit((template) => removeStep(template, name)),
+    remove(name: string): boolean {
+      const isDone = edit((template) => removeStep(template, name));
+      if (isDone) toast(`Removed "${name}". Undo brings it back.`);
+      return isDone;
+    },
     connect: (from: string, to: string, route?: string) => edit((template) => connect(template, from, to, route)),
     disconnect: (from: string, to: string, route?: string) => edit((template) => disconnect(template, from, to, route)),
     setInTemplate: (path: Path, value: unknown) => edit((template) => withValue(template, path, value), path.join()),

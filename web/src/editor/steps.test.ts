@@ -37,6 +37,36 @@ test("a step goes with the edges that name it", () => {
   expect(rewrite(TEXT, (keys) => removeStep(keys, "a"))).toBe(expected);
 });
 
+test("what waited for a removed step alone waits for what that step did", () => {
+  const text = (...steps: string[]) => `steps: [{id: a}, ${steps.join(", ")}]`;
+  const before = text("{id: b, after: a.x}", "{id: c, after: [b.y, b.z]}", "{id: d, after: [b, c]}");
+  const after = text("{id: c, after: [a.x]}", "{id: d, after: [c]}");
+  expect(rewrite(before, (keys) => removeStep(keys, "b"))).toBe(after);
+  expect(rewrite("steps: []\nfinally: [{id: z}]\n", (keys) => removeStep(keys, "finally/z"))).toBe("steps: []\n");
+});
+
+test("a step takes the free route of an if, and goes into a group that is empty", () => {
+  const entry = { id: "n", keys: {} };
+  expect(
+    addStep(
+      {
+        steps: [
+          { id: "a", if: "x" },
+          { id: "b", after: "a.true" },
+        ],
+      },
+      entry,
+      "a",
+    ).template,
+  ).toMatchObject({
+    steps: [{ id: "a" }, { id: "n", after: "a.false" }, { id: "b" }],
+  });
+  expect(addStep({ steps: [{ id: "g", steps: [] }] }, entry, "g")).toEqual({
+    name: "g/n",
+    template: { steps: [{ id: "g", steps: [{ id: "n" }] }] },
+  });
+});
+
 test("edges are added and removed as names, in lists and with routes", () => {
   expect(rewrite(TEXT, (keys) => connect(keys, "a", "b", "false"))).toBe(TEXT.replace("a.true", "[a.true, a.false]"));
   expect(rewrite(TEXT, (keys) => connect(keys, "b", "c"))).toBe(TEXT);

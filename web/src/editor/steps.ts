@@ -1,5 +1,6 @@
 /** What the graph and the forms do to a template's value. A step is named by its path, such as `fix/test`. */
 
+import type { Schemas } from "../api/client";
 import { isKeys, listed, Refusal, valueAt, withValue, type Keys, type Path } from "./yaml/values";
 
 export interface Step {
@@ -59,15 +60,38 @@ function withEdges(keys: Keys, edges: string[]): Keys {
   return Object.fromEntries(entries.toSpliced(Object.keys(keys).indexOf("id") + 1, 0, ["after", after]));
 }
 
-/** Gives each edge from `step` to `change`, which drops it by giving nothing. */
-export function withEdgesFrom(template: Keys, step: Step, change: (edge: string) => string[]): unknown[] {
+/** Gives each edge from `step`, with all the edges of the step that has it, to `change`, which drops it by giving nothing. */
+export function withEdgesFrom(
+  template: Keys,
+  step: Step,
+  change: (edge: string, all: string[]) => string[],
+): unknown[] {
   return listed(valueAt(template, step.list)).map((keys) => {
     if (!isKeys(keys) || !edgesOf(keys).some((edge) => sourceOf(edge) === step.id)) return keys;
-    return withEdges(
-      keys,
-      edgesOf(keys).flatMap((edge) => (sourceOf(edge) === step.id ? change(edge) : [edge])),
-    );
+    const edges = edgesOf(keys).flatMap((edge, _, all) => (sourceOf(edge) === step.id ? change(edge, all) : [edge]));
+    return withEdges(keys, [...new Set(edges)]);
   });
+}
+
+/** What a step could wait for: the others of its list, and the routes that they are known to have. */
+export function edgesOnOffer(template: unknown, step: Step, outline: Schemas["OutlineGraph"] | undefined): string[] {
+  let drawn = outline?.steps;
+  for (const id of step.name.split("/").slice(0, -1)) drawn = drawn?.find((each) => each.id === id)?.group?.steps;
+  const routes = new Map(drawn?.map((each) => [each.id, each.routes]));
+  return siblingsOf(template, step)
+    .filter(({ id, keys }) => id !== step.id && keys.kind !== "terminal")
+    .flatMap(({ id }) => [id, ...(routes.get(id) ?? []).map((route) => `${id}.${route}`)]);
+}
+
+export function isEmptyGroup({ keys }: Step): boolean {
+  return "steps" in keys && listed(keys.steps).length === 0;
+}
+
+/** After an `if`, a plain edge would run whatever the answer. So it takes the route that leads nowhere yet. */
+function nextEdgeFrom(template: Keys, step: Step): string {
+  if (!("if" in step.keys)) return step.id;
+  const used = siblingsOf(template, step).flatMap((each) => edgesOf(each.keys));
+  return [`${step.id}.true`, `${step.id}.false`].find((edge) => !used.includes(edge)) ?? `${step.id}.true`;
 }
 
 /** Its id is not yet that of any step or input, nor a key that a step writes. */
@@ -78,8 +102,12 @@ export function addStep(template: Keys, entry: { id: string; keys: Keys }, after
   for (let number = 2; taken.has(id); number++) id = `${entry.id}${number}`;
 
   const before = after === null ? null : stepNamed(template, after);
+  if (before && isEmptyGroup(before)) {
+    const filled = withValue(template, [...pathOf(before), "steps"], [{ id, ...entry.keys }]);
+    return { template: filled, name: `${before.name}/${id}` };
+  }
   const follows = before && entry.keys.kind !== "trigger" && before.keys.kind !== "terminal";
-  const keys = withEdges({ id, ...entry.keys }, follows ? [before.id] : []);
+  const keys = withEdges({ id, ...entry.keys }, follows ? [nextEdgeFrom(template, before)] : []);
   const list = before?.list ?? ["steps"];
   const steps = listed(valueAt(template, list));
   return {
@@ -88,9 +116,13 @@ export function addStep(template: Keys, entry: { id: string; keys: Keys }, after
   };
 }
 
+/** A step that waited for it alone takes over its edges, or it would run at the start. */
 export function removeStep(template: Keys, name: string): unknown {
   const step = stepNamed(template, name);
-  return withValue(template, step.list, withEdgesFrom(template, step, () => []).toSpliced(step.index, 1));
+  const rest = withEdgesFrom(template, step, (_, edges) =>
+    edges.every((edge) => sourceOf(edge) === step.id) ? edgesOf(step.keys) : [],
+  ).toSpliced(step.index, 1);
+  return withValue(template, step.list, rest.length === 0 && step.list.join() === "finally" ? undefined : rest);
 }
 
 export function connect(template: Keys, from: string, to: string, route?: string | null): unknown {

@@ -4,10 +4,17 @@ import { asText, name, type Notation } from "./readings";
 import { Row } from "./Row";
 import { TextControl } from "./TextControl";
 
+interface Props {
+  slot: Slot;
+  /** The ids that an edge may name. */
+  others: readonly string[];
+  offered: readonly string[];
+}
+
 /** A step's edges, each as `step` or `step.route`. */
-export function AfterControl({ slot, others }: { slot: Slot; others: readonly string[] }) {
+export function AfterControl({ slot, others, offered }: Props) {
   const edges = itemsOf(slot.value).map(asText);
-  const free = others.filter((id) => !edges.includes(id));
+  const free = offered.filter((edge) => !edges.includes(edge));
   const notation = (index: number): Notation => ({
     write: asText,
     read: (typed) => {

@@ -53,11 +53,7 @@ function Typed({ schema, slot, naming, placeholder, whenEmpty }: ControlProps) {
   const notation = notationOf(schema);
   const [isYaml, widget = ""] = [shapeOf(schema) === "yaml", schema["x-widget"]];
   const examples = schema.examples?.filter((each) => typeof each === "string");
-  const hint = isYaml
-    ? "YAML, or a {{placeholder}}"
-    : ["duration", "milliseconds"].includes(widget)
-      ? "Such as 30s"
-      : "";
+  const hint = isYaml ? "Any value, as YAML" : ["duration", "milliseconds"].includes(widget) ? "Such as 30s" : "";
   return (
     <TextControl
       slot={slot}

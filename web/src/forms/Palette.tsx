@@ -1,7 +1,8 @@
 import { SearchX } from "lucide-react";
-import { useId, useState, type KeyboardEvent } from "react";
+import { createElement, useId, useState, type KeyboardEvent } from "react";
 
 import type { Schemas } from "../api/client";
+import { iconOfEntry } from "../graph/bodies";
 import { Empty, Loaded } from "../ui/states";
 import { usePalette } from "./declarations";
 import { Described } from "./KeyField";
@@ -17,7 +18,7 @@ interface Props {
   onAdd: (entry: PaletteEntry) => void;
 }
 
-/** It takes the height of its parent, if that has one, and scrolls below its search field. */
+/** It takes the spare height of its parent, and scrolls below its search field. */
 export function Palette({ onAdd }: Props) {
   const query = usePalette();
   const [search, setSearch] = useState("");
@@ -57,6 +58,7 @@ export function Palette({ onAdd }: Props) {
         dataTransfer.effectAllowed = "copy";
       }}
     >
+      {createElement(iconOfEntry(entry), { "aria-hidden": true })}
       <span className="clipped">{entry.title}</span>
     </div>
   );

@@ -1,3 +1,5 @@
+import { useState } from "react";
+
 import type { Schemas } from "../api/client";
 import { counted } from "../ui/format";
 import { Loaded } from "../ui/states";
@@ -18,6 +20,8 @@ interface Props {
   step: unknown;
   /** The ids of the steps in the same list. */
   stepIds: readonly string[];
+  /** The edges to suggest. */
+  edges: readonly string[];
   onChange: Change;
   problems?: readonly FormProblem[];
 }
@@ -36,16 +40,23 @@ function idNotation(others: readonly string[]) {
   });
 }
 
-function Fields({ palette, step, stepIds, onChange, problems = [] }: Props & { palette: Schemas["Palette"] }) {
+function Fields({ palette, step, stepIds, edges, onChange, problems = [] }: Props & { palette: Schemas["Palette"] }) {
+  // Settled when the form opens, so that no field moves from under the cursor.
+  const [leading] = useState(() => LOOPS.filter((key) => memberOf(step, key) !== undefined));
   const { bodyKey, body, id, after, main, rare, sections, advanced, stray, freeExtras } = layOut(
     palette,
     root(step, onChange),
+    leading,
   );
   const fields = [id ?? [], after ?? [], main, rare, ...sections.map((each) => each.fields), advanced, stray];
   const unplaced = shareOut(problems, fields.flat());
   const others = stepIds.filter((each) => each !== asText(id?.slot.value));
   const byKind = palette.entries.find((entry) => entry.keys.kind === memberOf(step, "kind") && "kind" in entry.keys);
   const about = body ?? (bodyKey === null ? byKind : undefined);
+  const roles = palette.entries.filter(
+    (entry) =>
+      entry !== about && entry.bodyKey === null && (entry === byKind || leading.some((key) => key in entry.keys)),
+  );
   const inner = memberOf(step, "steps");
   return (
     <div className={styles.form}>
@@ -60,7 +71,17 @@ function Fields({ palette, step, stepIds, onChange, problems = [] }: Props & { p
               <Described text={about.summary} />
             </p>
           )}
-          {isList(inner) && <p>It has {counted(inner.length, "step")}. Choose one in the graph or the YAML.</p>}
+          {roles.map(({ title, summary }) => (
+            <p key={title}>
+              <strong>{title}.</strong> <Described text={summary} />
+            </p>
+          ))}
+          {isList(inner) && (
+            <p>
+              It has {counted(inner.length, "step")}.{" "}
+              {inner.length > 0 ? "Choose one in the graph or the YAML." : "Give it one under Add."}
+            </p>
+          )}
           <Problems problems={unplaced} />
         </div>
         {id && (
@@ -78,7 +99,7 @@ function Fields({ palette, step, stepIds, onChange, problems = [] }: Props & { p
         {after && (
           <KeyField field={{ ...after, schema: { ...after.schema, title: "Runs after", description: AFTER } }}>
             {itemsOf(after.slot.value).every(isScalar)
-              ? () => <AfterControl slot={after.slot} others={others} />
+              ? () => <AfterControl slot={after.slot} others={others} offered={edges} />
               : undefined}
           </KeyField>
         )}
@@ -92,4 +113,5 @@ function Fields({ palette, step, stepIds, onChange, problems = [] }: Props & { p
   );
 }
 
-const AFTER = "`id` or `id.route`. Default: the start.";
+const LOOPS = ["forEach", "repeat"];
+const AFTER = "`id` or `id.route`. With none, it runs at the start.";

@@ -20,8 +20,8 @@ const APPLIES: Record<string, ((step: unknown) => boolean) | undefined> = {
   inputKeys: () => false,
 };
 
-/** Each key of a step, declared or not, in exactly one place. `steps` has none: the graph shows them. */
-export function layOut(palette: Schemas["Palette"], step: Slot) {
+/** Each key of a step, declared or not, in exactly one place. `steps` has none: the graph shows them. `leading` come first. */
+export function layOut(palette: Schemas["Palette"], step: Slot, leading: readonly string[]) {
   const bodyKey = bodyKeyOf(palette, step.value);
   const body = palette.bodies.find((each) => each.key === bodyKey);
   const schema: Schema = palette.stepSchema;
@@ -43,6 +43,7 @@ export function layOut(palette: Schemas["Palette"], step: Slot) {
   const ownExtras = keys.filter((key) => key.place === "extras").map((key) => key.name);
   const knownExtras = [...ownExtras, ...engine.map((field) => field.name)];
 
+  const first = take(general, leading);
   const used = take(general, body?.uses ?? []);
   const rest = [...general, ...engine.filter((field) => !ownExtras.includes(field.name))].filter(
     (field) => field.slot.value !== undefined || (APPLIES[field.name]?.(step.value) ?? true),
@@ -54,6 +55,7 @@ export function layOut(palette: Schemas["Palette"], step: Slot) {
     id,
     after,
     main: [
+      ...first,
       ...own.filter((field) => !field.schema["x-rare"]),
       ...used,
       ...take(rest, ["eventType"]),

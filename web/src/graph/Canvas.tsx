@@ -75,8 +75,8 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
   const select = (box: Box) => {
     edits.chooseWire();
     setCursorKey(box.key);
-    // A step within a group has a path of its own only once its child run is known.
-    const known = statuses?.get(box.key)?.path;
+    // In a run, a step within a group has a path of its own only once its child run is known.
+    const known = editing ? box.key : statuses?.get(box.key)?.path;
     onSelect(known ?? box.key.split("/")[0] ?? null);
   };
 

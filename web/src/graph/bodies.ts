@@ -10,6 +10,7 @@ import {
   FolderGit2,
   GitPullRequest,
   Layers,
+  List,
   Merge,
   MessageSquare,
   Mic,
@@ -29,6 +30,7 @@ import {
   type LucideIcon,
 } from "lucide-react";
 
+import type { Schemas } from "../api/client";
 import { counted } from "../ui/format";
 import type { Step } from "./drawing";
 
@@ -79,7 +81,16 @@ export function lookOf(step: Step): BodyLook {
 
 function iconOf({ bodyKey, kind, isFinally, group, repeat }: Step): LucideIcon {
   if (isFinally) return Brush;
-  if (group && repeat) return Repeat;
+  return group && repeat ? Repeat : iconOfBody(bodyKey, kind);
+}
+
+export function iconOfEntry({ bodyKey, keys }: Schemas["PaletteEntry"]): LucideIcon {
+  if ("repeat" in keys) return Repeat;
+  if ("forEach" in keys) return List;
+  return keys.kind === "router" ? Split : iconOfBody(bodyKey, keys.kind);
+}
+
+function iconOfBody(bodyKey: string | null, kind: unknown): LucideIcon {
   if (bodyKey === null) return kind === "join" ? Merge : kind === "terminal" ? Flag : SquareDashed;
   return icons.get(bodyKey) ?? icons.get(bodyKey.split(".")[0] ?? "") ?? Puzzle;
 }

@@ -3,7 +3,7 @@ import { createContext, use } from "react";
 import type { Box, Direction, Wire } from "./drawing";
 import type { Statuses } from "./progress";
 
-/** The graph changes nothing itself. It reports, and draws the next outline that it is given. */
+/** The graph changes nothing itself. It reports steps by the keys of their boxes, and draws the next outline that it is given. */
 export interface Editing {
   onConnect: (from: string, to: string, route?: string) => void;
   /** With a route only if the file spells one. */
@@ -40,9 +40,9 @@ export function useScene(): Scene {
   return scene;
 }
 
-/** Only the file's top-level steps are wired in the graph. */
+/** The box around the steps of `finally` is no step of the file. */
 export function isWirable(box: Box): boolean {
-  return box.depth === 0 && !box.step.isFinally;
+  return !box.step.isFinally;
 }
 
 export function isRemovable(wire: Wire): boolean {

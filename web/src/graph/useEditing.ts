@@ -17,9 +17,9 @@ export function useEditing(editing: Editing | undefined, { wires }: Drawing, box
   const [dropKey, setDropKey] = useState<string>();
   const [isConnecting, setConnecting] = useState(false);
 
-  /** A step within a group stands for the group. */
-  const wirable = (key: string | undefined) => {
-    const box = boxes.get(key?.split("/")[0] ?? "");
+  /** Seen from a step outside its group, a step stands for the group. */
+  const wirable = (key: string | undefined, from?: Box) => {
+    const box = boxes.get(key?.split("/", from && from.depth + 1).join("/") ?? "");
     return box && isWirable(box) ? box : undefined;
   };
 
@@ -27,7 +27,8 @@ export function useEditing(editing: Editing | undefined, { wires }: Drawing, box
     setConnecting(false);
     const pointer = "changedTouches" in event ? event.changedTouches[0] : event;
     const under = pointer && keyAt(document.elementFromPoint(pointer.clientX, pointer.clientY));
-    const [from, to, route] = [wirable(fromNode?.id), wirable(under ?? toNode?.id), fromHandle?.id ?? undefined];
+    const from = wirable(fromNode?.id);
+    const [to, route] = [wirable(under ?? toNode?.id, from), fromHandle?.id ?? undefined];
     if (!from || !to || from === to || to.step.kind === "trigger") return;
     const isThere = ({ edge, ...ends }: Wire) =>
       ends.from === from && ends.to === to && edge.after !== null && (edge.route ?? undefined) === route;
@@ -39,9 +40,9 @@ export function useEditing(editing: Editing | undefined, { wires }: Drawing, box
     isConnecting,
     chosenWire: editing && chosenKey !== undefined ? wires.find(({ key }) => key === chosenKey) : undefined,
     chooseWire: (wire?: Wire) => setChosenKey(wire?.key),
-    removeWire: ({ edge: { source, target, after } }: Wire) => {
+    removeWire: ({ from, to, edge: { source, after } }: Wire) => {
       setChosenKey(undefined);
-      editing?.onDisconnect(source, target, after === source ? undefined : after?.slice(source.length + 1));
+      editing?.onDisconnect(from.key, to.key, after === source ? undefined : after?.slice(source.length + 1));
     },
     dropTarget: wirable(dropKey),
     connecting: { onConnectStart: () => setConnecting(true), onConnectEnd },

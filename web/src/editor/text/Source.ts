@@ -2,7 +2,7 @@ import { isolateHistory, redo, redoDepth, undo, undoDepth } from "@codemirror/co
 import { setDiagnostics } from "@codemirror/lint";
 import { diff } from "@codemirror/merge";
 import { openSearchPanel } from "@codemirror/search";
-import { EditorState, Transaction, type Annotation } from "@codemirror/state";
+import { EditorSelection, EditorState, Transaction, type Annotation } from "@codemirror/state";
 import { EditorView, type ViewUpdate } from "@codemirror/view";
 
 import { placedSteps, stepAt, type PlacedProblem, type PlacedStep } from "../locating";
@@ -79,7 +79,7 @@ export class Source {
     this.settle({ selected: name });
     const step = this.chosen();
     if (!step || step.to > this.state.doc.length) return;
-    const effects = EditorView.scrollIntoView(step.from, { y: "nearest", yMargin: 120 });
+    const effects = EditorView.scrollIntoView(EditorSelection.range(step.to, step.from), { y: "nearest", yMargin: 40 });
     this.view?.dispatch({ effects, selection: { anchor: step.from } });
   };
 

@@ -11,6 +11,7 @@ import {
   keymap,
   lineNumbers,
   MatchDecorator,
+  placeholder,
   ViewPlugin,
   type DecorationSet,
   type ViewUpdate,
@@ -40,15 +41,28 @@ const placeholderMarks = new MatchDecorator({
   regexp: /(?<!\\)\{\{ *[\p{L}\p{N}_$][\p{L}\p{N}_$.-]*\?? *\}\}/gu,
   decoration: Decoration.mark({ class: "cm-placeholder-name" }),
 });
-const placeholders = ViewPlugin.define(
-  (view) => ({
-    marks: placeholderMarks.createDeco(view),
-    update(update: ViewUpdate) {
-      this.marks = placeholderMarks.updateDeco(update, this.marks);
-    },
-  }),
-  { decorations: (plugin) => plugin.marks },
-);
+
+const DEEPEST_HANG = 24;
+/** The rest of a wrapped line hangs below its start. At the margin, it would read as a key of the template. */
+const hangingIndents = new MatchDecorator({
+  regexp: /^ *(?:- +)*\S/g,
+  decorate: (add, from, _, [start]) => {
+    const style = `--hang: ${Math.min(start.length + 1, DEEPEST_HANG)}ch`;
+    add(from, from, Decoration.line({ attributes: { style } }));
+  },
+});
+
+function decorating(decorator: MatchDecorator): Extension {
+  return ViewPlugin.define(
+    (view) => ({
+      marks: decorator.createDeco(view),
+      update({ docChanged, viewportChanged }: ViewUpdate) {
+        if (docChanged || viewportChanged) this.marks = decorator.createDeco(view);
+      },
+    }),
+    { decorations: (plugin) => plugin.marks },
+  );
+}
 
 /** Tab is not bound, so it leaves the text as it leaves any field. */
 export function extensions(completions: CompletionSource): Extension {
@@ -65,7 +79,9 @@ export function extensions(completions: CompletionSource): Extension {
     keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
     yaml(),
     chosenLines,
-    placeholders,
+    decorating(placeholderMarks),
+    decorating(hangingIndents),
+    placeholder("Type or paste a template here"),
     look,
   ];
 }

@@ -24,6 +24,8 @@ const theme = EditorView.theme({
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { fontFamily: "var(--mono)", fontVariantLigatures: "none", lineHeight: "1.65" },
   ".cm-content": { padding: "var(--space-2) 0", caretColor: "var(--text)" },
+  ".cm-line": { paddingLeft: "calc(6px + var(--hang, 0px))", textIndent: "calc(-1 * var(--hang, 0px))" },
+  ".cm-placeholder": { color: "var(--text-soft)" },
   ".cm-gutters": { border: "none", background: "var(--surface)", color: "var(--text-soft)" },
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "36px", padding: "0 var(--space-2)" },
   ".cm-activeLineGutter": { background: "none" },
