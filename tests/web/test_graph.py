@@ -24,8 +24,12 @@ def graph_of(page):
     return page.get_by_role("group", name="Graph", exact=True)
 
 
+def card(page, step_id):
+    return graph_of(page).locator(f'[data-step="{step_id}"]')
+
+
 def node(page, step_id):
-    return graph_of(page).locator(f'[data-step="{step_id}"]').get_by_role("button")
+    return card(page, step_id).get_by_role("button")
 
 
 def edge(page, source, target):
@@ -41,10 +45,10 @@ def test_a_run_is_followed_on_the_graph_and_the_waterfall(site, visit):
     tab = visit(site.server, f"/runs/{run}", viewport=LARGE)
     page = tab.page
     expect(node(page, "ask")).to_have_accessible_name("ask, Suspended")
-    expect(node(page, "files")).to_contain_text(MARKUP)
-    expect(node(page, "nothing")).to_contain_text(["Skipped"])
-    expect(node(page, "nothing")).to_contain_text(MARKUP)
-    expect(node(page, "review")).to_contain_text("$0.02each of files2 of 2")
+    expect(card(page, "files")).to_contain_text(MARKUP)
+    expect(card(page, "nothing")).to_contain_text(["Skipped"])
+    expect(card(page, "nothing")).to_contain_text(MARKUP)
+    expect(card(page, "review")).to_contain_text("$0.02each of files2 of 2")
     for pair, fate in {("any", "review"): "taken", ("any", "nothing"): "dead", ("ask", "fix"): "ahead"}.items():
         expect(edge(page, *pair)).to_have_attribute("data-fate", fate)
     expect(node(page, "fix/test")).to_be_in_viewport(ratio=1)
@@ -75,7 +79,7 @@ def test_a_run_is_followed_on_the_graph_and_the_waterfall(site, visit):
     page.get_by_role("button", name="Zoom out").click()
     view = view_of(page).get_attribute("style")
     site.call("POST", f"/runs/{run}/approve", {"step": "ask"})
-    expect(node(page, "fix")).to_contain_text("round 2 of 3")
+    expect(card(page, "fix")).to_contain_text("round 2 of 3")
     expect(node(page, "fix")).to_have_accessible_name("fix, Completed")
     expect(node(page, "fix/test")).to_have_accessible_name("fix/test, Completed")
     expect(edge(page, "ask", "fix")).to_have_attribute("data-fate", "taken")

@@ -1,5 +1,6 @@
 import { Handle, Position, type Node, type NodeProps } from "@xyflow/react";
 import { CircleAlert, Filter, List, Repeat, RotateCw, ShieldAlert, TriangleAlert, type LucideIcon } from "lucide-react";
+import { useId } from "react";
 
 import type { Schemas } from "../api/client";
 import { statusLooks } from "../ui/Badge";
@@ -16,7 +17,10 @@ export type BoxNode = Node<{ box: Box }, "step">;
 
 export function StepNode({ data: { box } }: NodeProps<BoxNode>) {
   const scene = useScene();
+  const id = useId();
   const { step } = box;
+  const size = { height: headHeight(step) - 2 };
+  const select = () => scene.select(box);
   const live = scene.statuses?.get(box.key);
   const problem = scene.problems?.get(box.key);
   const { icon: Icon, family, about } = lookOf(step);
@@ -36,14 +40,16 @@ export function StepNode({ data: { box } }: NodeProps<BoxNode>) {
       <button
         type="button"
         ref={(button) => scene.attach(box, button)}
-        className={styles.head}
-        style={{ height: headHeight(step) - 2 }}
+        className={styles.cover}
+        style={size}
         aria-label={name.filter(Boolean).join(", ")}
+        aria-describedby={id}
         aria-pressed={scene.selected === box}
         tabIndex={scene.cursor === box ? 0 : -1}
         title={[step.id, about, live?.error?.slice(0, 300) ?? live?.reason].filter(Boolean).join("\n")}
-        onClick={() => scene.select(box)}
-      >
+        onClick={select}
+      />
+      <div id={id} className={styles.head} style={size} onClick={select}>
         <span className={styles.icon} data-family={family}>
           <Icon aria-hidden />
         </span>
@@ -65,7 +71,7 @@ export function StepNode({ data: { box } }: NodeProps<BoxNode>) {
           )}
         </span>
         <Traits step={step} live={live} />
-      </button>
+      </div>
       <Handles box={box} />
     </div>
   );

@@ -18,7 +18,7 @@ export function elementsOf({ boxes, wires, direction }: Drawing): { nodes: BoxNo
         id: wire.key,
         type: "step",
         data: { wire },
-        ariaRole: "presentation",
+        domAttributes: { "aria-hidden": true },
         ...ends,
         zIndex: 2 * wire.to.depth + 1,
       };
