@@ -29,7 +29,11 @@ export function State({ subject }: { subject: Subject }) {
             <>
               <p className="soft small">What the steps before this one had written when it began.</p>
               {items.map(({ key, writtenBy }) => (
-                <Disclosure key={key} title={key} note={writtenBy.length > 0 && `from ${writtenBy.join(", ")}`}>
+                <Disclosure
+                  key={key}
+                  title={key}
+                  note={writtenBy.some((writer) => writer !== key) && `from ${writtenBy.join(", ")}`}
+                >
                   <KeyValue subject={subject} name={key} />
                 </Disclosure>
               ))}

@@ -67,8 +67,9 @@ function Contents({ runId, path, live, onSelect, actions }: Props) {
   const step = query.data;
   return (
     <>
+      <Trail path={path} onSelect={onSelect} />
       <div className={styles.head}>
-        <Trail path={path} onSelect={onSelect} />
+        <h2>{path.slice(path.lastIndexOf("/") + 1)}</h2>
         {step && <StatusBadge status={step.status} />}
         <div className={styles.actions}>{actions}</div>
         <Button variant="quiet" icon={X} aria-label="Close the step" onClick={() => onSelect(null)} />
@@ -85,22 +86,18 @@ function Contents({ runId, path, live, onSelect, actions }: Props) {
 
 function Trail({ path, onSelect }: Pick<Props, "path" | "onSelect">) {
   const above = trailOf(path).slice(0, -1);
+  if (above.length === 0) return null;
   return (
-    <div className={styles.titles}>
-      {above.length > 0 && (
-        <nav aria-label="Steps around this one" className={styles.trail}>
-          {above.map((crumb) => (
-            <Fragment key={crumb.path}>
-              <button type="button" aria-label={`Up to ${crumb.path}`} onClick={() => onSelect(crumb.path)}>
-                {crumb.label}
-              </button>
-              <ChevronRight aria-hidden />
-            </Fragment>
-          ))}
-        </nav>
-      )}
-      <h2>{path.slice(path.lastIndexOf("/") + 1)}</h2>
-    </div>
+    <nav aria-label="Steps around this one" className={styles.trail}>
+      {above.map((crumb) => (
+        <Fragment key={crumb.path}>
+          <button type="button" aria-label={`Up to ${crumb.path}`} onClick={() => onSelect(crumb.path)}>
+            {crumb.label}
+          </button>
+          <ChevronRight aria-hidden />
+        </Fragment>
+      ))}
+    </nav>
   );
 }
 

@@ -4,7 +4,7 @@ import { Button } from "../ui/Button";
 import { CopyButton } from "../ui/CopyButton";
 import { Markdown } from "../ui/Markdown";
 import { LongText } from "./LongText";
-import { isContainer, summaryOf } from "./shapes";
+import { isContainer, mayBeMarkdown, summaryOf } from "./shapes";
 import { Branches, Scalar } from "./Tree";
 import styles from "./Value.module.css";
 
@@ -19,7 +19,7 @@ export function Value({ value, label }: { value: unknown; label: string }) {
           {label}
         </span>
         <span className={styles.summary}>{summaryOf(value)}</span>
-        {isText && value !== "" && (
+        {isText && mayBeMarkdown(value) && (
           <Button variant="quiet" isSmall aria-pressed={isMarkdown} onClick={() => setIsMarkdown(!isMarkdown)}>
             Markdown
           </Button>

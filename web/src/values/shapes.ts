@@ -60,6 +60,11 @@ export function glimpseOf(value: unknown, room = GLIMPSE_LENGTH): string {
   return Array.isArray(value) ? `[${inside}]` : `{${inside}}`;
 }
 
+/** A plain word or sentence would look the same as Markdown. */
+export function mayBeMarkdown(text: string): boolean {
+  return /[\n*`#[]|:\/\//.test(text.trim());
+}
+
 export function partCount(text: string): number {
   return Math.max(1, Math.ceil(text.length / PART_LENGTH));
 }
