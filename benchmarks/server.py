@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -58,21 +59,28 @@ async def prepare(folder: Path, *, is_crowded: bool) -> str:
 
 
 @contextmanager
+def server_on(folder: Path) -> Iterator[tuple[dict[str, Any], psutil.Process]]:
+    """Serves a workspace, and gives what the server says of itself."""
+    command = [str(Path(sys.executable).with_name("stepwell")), "serve", "--port", "0", "--json"]
+    environment = {"PATH": os.defpath, "HOME": str(folder), "STEPWELL_WORKSPACE": str(folder)}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            assert process.stdout is not None
+            yield json.loads(process.stdout.readline()), psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+@contextmanager
 def serving(scratch: Path, *, is_crowded: bool = False) -> Iterator[tuple["Sender", Path, psutil.Process]]:
     with tempfile.TemporaryDirectory(dir=scratch) as name:
         folder = Path(name)
         (folder / "bodies.py").write_text(PLUGIN)
         (folder / "stepwell.yaml").write_text("plugins: [bodies.py]")
         token = asyncio.run(prepare(folder, is_crowded=is_crowded))
-        command = [str(Path(sys.executable).with_name("stepwell")), "serve", "--port", "0", "--json"]
-        environment = {"PATH": os.defpath, "HOME": name, "STEPWELL_WORKSPACE": name}
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-            try:
-                assert process.stdout is not None
-                port = int(json.loads(process.stdout.readline())["url"].rpartition(":")[2])
-                yield Sender(port, token), folder / ".stepwell/stepwell.db", psutil.Process(process.pid)
-            finally:
-                process.terminate()
+        with server_on(folder) as (announced, process):
+            port = int(announced["url"].rpartition(":")[2])
+            yield Sender(port, token), folder / ".stepwell/stepwell.db", process
 
 
 class Sender:
