@@ -115,6 +115,21 @@ def test_each_wait_is_ended_where_it_is_told(site, visit):
     expect(notices(page)).to_contain_text("The run was cancelled")
 
 
+def test_an_answered_gate_keeps_its_place_while_another_waits(site, visit):
+    gates = [{"id": name, "bodyKey": "human.gate", "prompt": "Go on?"} for name in ("one", "two")]
+    run_id = site.run("pair", json.dumps({"steps": gates}), until="suspended")
+    page = visit(site.server, f"/runs/{run_id}").page
+    approve = notices(page).get_by_role("button", name="Approve")
+    expect(approve).to_have_count(2)
+    place = approve.last.bounding_box()
+    site.call("POST", f"/runs/{run_id}/approve", {"step": "one", "by": "ops"})
+    expect(notices(page)).to_contain_text("ops")
+    assert approve.bounding_box() == place
+    approve.click()
+    expect_status(page, "Completed")
+    expect(page.get_by_text("Go on?")).to_have_count(0)
+
+
 def test_a_plan_waits_for_its_other_task(site, visit):
     tasks = [{"id": name, "title": name, "role": "reader", "instructions": "Read."} for name in ("one", "two")]
     roles = [{"id": "reader", "instructions": "Read."}]

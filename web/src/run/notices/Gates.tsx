@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
 import { Link } from "react-router";
 
 import { answerOf, api, type Schemas } from "../../api/client";
 import { POLL_MS } from "../../api/queries";
 import { GateCard } from "../../inbox/GateCard";
+import { steadied, type Held } from "../../inbox/steady";
 import { links } from "../../shell/links";
 import { Callout } from "../../ui/Callout";
 import { ErrorNote } from "../../ui/states";
@@ -23,12 +24,19 @@ export function Gates({ origin: { rootRunId, step }, news }: { origin: Schemas["
   });
   useEffect(() => void refetch(), [news, refetch]);
   const gates = data?.items.filter((gate) => step === null || gate.step.startsWith(`${step}/`)) ?? [];
+  const [held, setHeld] = useState<{ data: typeof data; cards: Held[] }>({ data: undefined, cards: [] });
+  if (held.data !== data) {
+    const entries = gates.slice(0, MOST_SHOWN).map((gate) => ({ since: gate.since, gate, plan: null, review: null }));
+    // Answered gates keep their places while others wait, or a double click would answer two.
+    const cards = steadied(held.cards, entries, true);
+    setHeld({ data, cards: gates.length > 0 ? cards : [] });
+  }
   return (
     <>
       <ErrorNote error={error} onRetry={() => void refetch()} />
-      {gates.slice(0, MOST_SHOWN).map((gate) => (
-        <GateCard key={`${gate.step} ${gate.since}`} gate={gate} isInRun />
-      ))}
+      {held.cards.map(
+        ({ key, entry: { gate }, isGone }) => gate && <GateCard key={key} gate={gate} isGone={isGone} isInRun />,
+      )}
       {(gates.length > MOST_SHOWN || data?.nextCursor) && (
         <Callout>
           More gates wait in the <Link to={links.inbox()}>inbox</Link>.
