@@ -10,10 +10,10 @@ from stepwell.core.values import Json
 from stepwell.domain.plans import PlanStatus, TaskStatus
 from stepwell.domain.proposals import LONGEST_TEXT, MOST_TASKS
 from stepwell.server.answers import Answer, Page, Time
-from stepwell.server.requests import TemplateFile, _Body
+from stepwell.server.requests import TemplateFile, RequestBody
 
 
-class PlanGoal(_Body):
+class PlanGoal(RequestBody):
     goal: str = Field(max_length=LONGEST_TEXT, examples=["Find out why the build is slow"])
     agent: str = "planner"
     allow_chat: bool = False
@@ -31,7 +31,7 @@ class PlanFile(TemplateFile):
     """Never opened. It gives the place in messages."""
 
 
-class PlanApproval(_Body):
+class PlanApproval(RequestBody):
     revision: Count = 1
     """The revision that the person has read, which must be the newest."""
     tasks: Annotated[list[str], Field(min_length=1, max_length=MOST_TASKS)] | None = None

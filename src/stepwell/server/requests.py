@@ -14,16 +14,16 @@ _EXAMPLE = "id: greet\nsteps:\n  - {id: hello, script: echo hello}\n"
 _NO_NUL = r"^[^\x00]*$"
 
 
-class _Body(BaseModel):
+class RequestBody(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", strict=True, use_attribute_docstrings=True)
 
 
-class Caused(_Body):
+class Caused(RequestBody):
     cause: str | None = Field(default=None, max_length=200, pattern=_NO_NUL)
     """From within a step, its run's id, so that runs which keep starting each other are stopped."""
 
 
-class TemplateFile(_Body):
+class TemplateFile(RequestBody):
     source: str = Field(examples=[_EXAMPLE])
     """The template's text."""
     file: str = Field(default="pipeline.yaml", min_length=1, max_length=1000, pattern=_NO_NUL)
@@ -33,16 +33,16 @@ class TemplateFile(_Body):
         return TemplateText(self.source, self.file)
 
 
-class TemplateFiles(_Body):
+class TemplateFiles(RequestBody):
     templates: list[TemplateFile] = Field(min_length=1, max_length=1000)
 
 
-class Reseed(_Body):
+class Reseed(RequestBody):
     restore: list[str] = Field(default_factory=list, max_length=1000)
     """Built-in templates to replace although they were edited."""
 
 
-class Start(_Body):
+class Start(RequestBody):
     """Takes exactly one of `templateId` and `template`."""
 
     template_id: str | None = Field(default=None, pattern=_NO_NUL)
@@ -65,7 +65,7 @@ class Start(_Body):
         return self.template.as_source() if self.template else StoredId(self.template_id or "")
 
 
-class Fork(_Body):
+class Fork(RequestBody):
     """Takes at least one of `from`, `set`, `template`, `templateId` and `failed`."""
 
     from_step: str | None = Field(default=None, alias="from", max_length=10_000, pattern=_NO_NUL, examples=["hello"])
@@ -93,12 +93,12 @@ class Fork(_Body):
         return {"from_step": self.from_step, "values": self.values, "template": template, "failed": self.failed}
 
 
-class Resume(_Body):
+class Resume(RequestBody):
     budget_usd: Dollars | None = None
     """The most that the run may spend in all. With it, a run that another process drives is not refused."""
 
 
-class GateAnswer(_Body):
+class GateAnswer(RequestBody):
     step: str = Field(max_length=10_000, examples=["ship"])
     """The gate's step path."""
     reason: str = Field(default="", max_length=LONGEST_REASON)
@@ -106,21 +106,21 @@ class GateAnswer(_Body):
     """Who decided, as the caller says."""
 
 
-class Cancel(_Body):
+class Cancel(RequestBody):
     force: bool = False
     """Also stops a step that is not idempotent."""
 
 
-class Wake(_Body):
+class Wake(RequestBody):
     event: str = Field(min_length=1, max_length=1000, pattern=_NO_NUL)
     payload: Json = None
 
 
-class TemplateSwitch(_Body):
+class TemplateSwitch(RequestBody):
     is_enabled: bool
 
 
-class TriggerSwitch(_Body):
+class TriggerSwitch(RequestBody):
     enabled: bool
 
 
@@ -129,7 +129,7 @@ class Emit(Caused):
     payload: dict[str, Json] = Field(default_factory=dict)
 
 
-class Prune(_Body):
+class Prune(RequestBody):
     """Takes `olderThan`, `keep` or both."""
 
     older_than: str | None = Field(default=None, examples=["30d"])

@@ -5,10 +5,10 @@ from pydantic import Field
 from stepwell.domain.agents import Mode
 from stepwell.domain.spaces import SpaceStatus
 from stepwell.server.answers import Answer, Page, Time
-from stepwell.server.requests import Caused, _Body
+from stepwell.server.requests import Caused, RequestBody
 
 
-class NewRepo(_Body):
+class NewRepo(RequestBody):
     path: str = Field(min_length=1, max_length=4096, examples=["."])
     """A folder on the server's machine, absolute or relative to the workspace. Only the command line clones a URL."""
     name: str | None = None

@@ -3,13 +3,13 @@
 from pydantic import Field
 
 from stepwell.server import answers
-from stepwell.server.requests import _Body
+from stepwell.server.requests import RequestBody
 from stepwell.server.routing import ChosenWorkspace, TemplateId, api_router
 
 router = api_router("templates")
 
 
-class TemplateEdit(_Body):
+class TemplateEdit(RequestBody):
     source: str = Field(examples=["steps:\n  - {id: hello, script: echo hello}\n"])
     """The whole text. An `id` in it must be the one in the path."""
     base_version: int = Field(ge=0, le=2**31 - 1)

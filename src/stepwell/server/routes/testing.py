@@ -5,7 +5,7 @@ from pydantic import Field
 from stepwell.domain.pipeline_tests import PipelineTestText
 from stepwell.server import answers
 from stepwell.server.answers import Answer
-from stepwell.server.requests import TemplateFile, _Body
+from stepwell.server.requests import TemplateFile, RequestBody
 from stepwell.server.routing import ChosenWorkspace, RunName, TemplateId, api_router
 
 router = api_router("tests")
@@ -13,7 +13,7 @@ router = api_router("tests")
 _EXAMPLE = "template: {steps: [{id: hello, script: echo hello}]}\nstubs: {hello: {output: hi}}\n"
 
 
-class PipelineTest(_Body):
+class PipelineTest(RequestBody):
     source: str = Field(examples=[_EXAMPLE])
     """The test file's text. It may name stored templates, but no path."""
     file: str = Field(default="pipeline.test.yaml", min_length=1, max_length=1000, pattern=r"^[^\x00]*$")
