@@ -50,9 +50,10 @@ class Visit:
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(_axe())
         self.page.emulate_media(color_scheme="dark")
-        assert self.page.evaluate(_AUDIT.replace("{resultTypes", '{runOnly: ["color-contrast"], resultTypes')) == []
+        findings = self.page.evaluate(_AUDIT.replace("{resultTypes", '{runOnly: ["color-contrast"], resultTypes'))
         self.page.emulate_media(color_scheme="light")
-        assert self.page.evaluate(_AUDIT) == []
+        findings += self.page.evaluate(_AUDIT)
+        assert not findings, "\n".join(findings)
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     def close(self):
