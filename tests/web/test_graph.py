@@ -100,6 +100,11 @@ def test_a_big_graph_opens_on_its_failure_and_a_huge_one_points_to_the_waterfall
     expect(page.get_by_role("img", name="Map of the whole graph")).to_be_visible()
     assert page.locator("[data-step]").count() < 20
 
+    page.get_by_role("button", name="Fit the graph").click()
+    expect(node(page, "s250")).to_have_accessible_name("s250, Completed")
+    expect(card(page, "s250")).to_have_text("")
+    expect(graph_of(page).locator("[data-fate=taken]")).to_have_count(1)
+
     page.get_by_role("combobox", name="Find a step").fill("s45")
     page.keyboard.press("Enter")
     expect(node(page, "s45")).to_be_focused()
@@ -108,6 +113,7 @@ def test_a_big_graph_opens_on_its_failure_and_a_huge_one_points_to_the_waterfall
         page.keyboard.press("ArrowDown")
     expect(node(page, "s57")).to_be_focused()
     expect(node(page, "s57")).to_be_in_viewport(ratio=1)
+    expect(edge(page, "s56", "s57")).to_have_attribute("data-fate", "taken")
 
     page.goto(f"/runs/{site.run('huge', chain(3001, failing=0), until='failed')}")
     expect(page.get_by_text("The waterfall lists every step.")).to_be_visible()

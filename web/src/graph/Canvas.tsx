@@ -13,12 +13,14 @@ import { Overview } from "./Overview";
 import styles from "./PipelineGraph.module.css";
 import { boxOnPath, whatMatters, type Statuses } from "./progress";
 import { isWirable, SceneContext, type Editing } from "./scene";
-import { StepEdge } from "./StepEdge";
+import { StepEdge, type WireEdge } from "./StepEdge";
 import { StepNode } from "./StepNode";
+import { Threads } from "./Threads";
 import { useCamera } from "./useCamera";
 import { keyAt, useEditing } from "./useEditing";
 
 const [nodeTypes, edgeTypes] = [{ step: StepNode }, { step: StepEdge }];
+const NO_EDGES: WireEdge[] = [];
 const FEWEST_TO_SEARCH = 13;
 /** Positions are automatic, and choosing, deleting and the keyboard are handled here. */
 const ONLY_A_VIEW = {
@@ -52,6 +54,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
   const opening = useMemo(() => whatMatters(drawing, statuses), [drawing, statuses]);
   const camera = useCamera({ drawing, pane, selected, opening, hasStatuses: Boolean(statuses?.size) });
   const { isConnecting, connecting, dropping, ...edits } = useEditing(editing, drawing, boxes);
+  const { isFar } = camera;
   const [cursorKey, setCursorKey] = useState("");
   const cursor = boxes.get(cursorKey) ?? selected ?? opening;
   const surface = useRef<HTMLDivElement>(null);
@@ -105,6 +108,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
     ...edits,
     direction: drawing.direction,
     isEditing: editing !== undefined,
+    isFar,
     problems: editing?.problems,
     statuses,
     selected,
@@ -149,7 +153,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
         <ReactFlow
           aria-label="Steps and edges"
           nodes={nodes}
-          edges={edges}
+          edges={isFar ? NO_EDGES : edges}
           nodeTypes={nodeTypes}
           edgeTypes={edgeTypes}
           {...ONLY_A_VIEW}
@@ -157,6 +161,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
           onlyRenderVisibleElements
           panOnScroll
           panOnScrollSpeed={1}
+          defaultViewport={camera.first}
           minZoom={MIN_ZOOM}
           maxZoom={1.75}
           zIndexMode="manual"
@@ -167,7 +172,11 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
           onNodeClick={() => undefined}
           onPaneClick={() => (edits.chosenWire ? edits.chooseWire() : selected && onSelect(null))}
         >
-          <Background gap={20} size={1.25} color="var(--line-strong)" className={styles.dots} />
+          {isFar ? (
+            <Threads drawing={drawing} statuses={statuses} />
+          ) : (
+            <Background gap={20} size={1.25} color="var(--line-strong)" className={styles.dots} />
+          )}
           {isBig && pane.width > 480 && <Overview statuses={statuses} onMove={camera.noteMove} />}
         </ReactFlow>
         {drawing.boxes.length === 0 && (

@@ -24,10 +24,11 @@ export function StepNode({ data: { box } }: NodeProps<BoxNode>) {
   const live = scene.statuses?.get(box.key);
   const problem = scene.problems?.get(box.key);
   const { icon: Icon, family, about } = lookOf(step);
+  const Sign = live ? statusLooks[live.status].icon : Icon;
   const name = [box.key, step.label, live && statusLooks[live.status].label, problem && `has ${problemWords[problem]}`];
   return (
     <div
-      className={classes(styles.node, box.isOpen && styles.group)}
+      className={classes(styles.node, box.isOpen && styles.group, scene.isFar && styles.far)}
       data-step={box.key}
       data-status={live?.status}
       data-tone={live ? statusLooks[live.status].tone : problem && problemTones[problem]}
@@ -43,35 +44,39 @@ export function StepNode({ data: { box } }: NodeProps<BoxNode>) {
         className={styles.cover}
         style={size}
         aria-label={name.filter(Boolean).join(", ")}
-        aria-describedby={id}
+        aria-describedby={scene.isFar ? undefined : id}
         aria-pressed={scene.selected === box}
         tabIndex={scene.cursor === box ? 0 : -1}
         title={[step.id, about, live?.error?.slice(0, 300) ?? live?.reason].filter(Boolean).join("\n")}
         onClick={select}
-      />
-      <div id={id} className={styles.head} style={size} onClick={select}>
-        <span className={styles.icon} data-family={family}>
-          <Icon aria-hidden />
-        </span>
-        <span className={styles.line}>
-          <strong className="clipped">{step.label ?? step.id}</strong>
-          {!step.isIdempotent && <Mark icon={ShieldAlert} text="Not idempotent: it is never repeated by itself" />}
-          <span className={styles.end}>
-            {live?.startedAt && <Duration of={live} />}
-            {problem && (
-              <Mark icon={problem === "error" ? CircleAlert : TriangleAlert} text={`Has ${problemWords[problem]}`} />
+      >
+        {scene.isFar && <Sign aria-hidden />}
+      </button>
+      {!scene.isFar && (
+        <div id={id} className={styles.head} style={size} onClick={select}>
+          <span className={styles.icon} data-family={family}>
+            <Icon aria-hidden />
+          </span>
+          <span className={styles.line}>
+            <strong className="clipped">{step.label ?? step.id}</strong>
+            {!step.isIdempotent && <Mark icon={ShieldAlert} text="Not idempotent: it is never repeated by itself" />}
+            <span className={styles.end}>
+              {live?.startedAt && <Duration of={live} />}
+              {problem && (
+                <Mark icon={problem === "error" ? CircleAlert : TriangleAlert} text={`Has ${problemWords[problem]}`} />
+              )}
+            </span>
+          </span>
+          <span className={classes(styles.line, styles.detail)}>
+            {live ? (
+              <Standing step={step} live={live} />
+            ) : (
+              <span className="clipped">{step.label === null ? about : `${step.id} · ${about}`}</span>
             )}
           </span>
-        </span>
-        <span className={classes(styles.line, styles.detail)}>
-          {live ? (
-            <Standing step={step} live={live} />
-          ) : (
-            <span className="clipped">{step.label === null ? about : `${step.id} · ${about}`}</span>
-          )}
-        </span>
-        <Traits step={step} live={live} />
-      </div>
+          <Traits step={step} live={live} />
+        </div>
+      )}
       <Handles box={box} />
     </div>
   );

@@ -4,7 +4,9 @@ import type { Dimensions, Rect, Viewport } from "@xyflow/react";
 
 import type { Direction } from "./drawing";
 
-export const MIN_ZOOM = 0.2;
+export const MIN_ZOOM = 0.1;
+/** Below this, no text can be made out. */
+export const FAR_ZOOM = 0.35;
 const READABLE_ZOOM = 0.6;
 const OPENING_ZOOM = 0.85;
 const MARGIN = 28;

@@ -19,6 +19,8 @@ interface Scene {
   statuses: Statuses | undefined;
   problems: Editing["problems"] | undefined;
   isEditing: boolean;
+  /** From afar a step is one large sign of its status, which can be seen and costs little to draw. */
+  isFar: boolean;
   selected: Box | undefined;
   /** The one node that Tab stops at. */
   cursor: Box | undefined;

@@ -1,7 +1,8 @@
-import { useReactFlow, type Dimensions } from "@xyflow/react";
-import { useEffect, useEffectEvent, useRef } from "react";
+import { useReactFlow, useViewportStore, type Dimensions } from "@xyflow/react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 
-import { around, fits, shows, whole } from "./camera";
+import { around, FAR_ZOOM, fits, shows, whole } from "./camera";
 import { headHeight, type Box, type Drawing } from "./drawing";
 
 interface Scene {
@@ -16,6 +17,8 @@ interface Scene {
 
 export function useCamera({ drawing, pane, selected, opening, hasStatuses }: Scene) {
   const flow = useReactFlow();
+  const isFar = useViewportStore(({ transform: [, , zoom] }) => zoom < FAR_ZOOM);
+  const [isGoingFar, setIsGoingFar] = useState(false);
   const isMoved = useRef(false);
   const lastWidth = useRef(pane.width);
   const openedFor = useRef<string>(null);
@@ -25,11 +28,12 @@ export function useCamera({ drawing, pane, selected, opening, hasStatuses }: Sce
     if (shows(viewport, head, pane)) return;
     void flow.setViewport(around(head, drawing, pane, viewport.zoom));
   };
+  const centre = fits(drawing, pane) ? undefined : (selected ?? opening);
+  const openingView = () => (centre ? around(centre, drawing, pane) : whole(drawing, pane));
+  const [first] = useState(openingView);
   const open = () => {
-    const box = selected ?? opening;
-    const isWhole = fits(drawing, pane) || !box;
-    openedFor.current = isWhole ? null : `${drawing.direction} ${hasStatuses}`;
-    void flow.setViewport(isWhole ? whole(drawing, pane) : around(box, drawing, pane));
+    openedFor.current = centre ? `${drawing.direction} ${hasStatuses}` : null;
+    void flow.setViewport(openingView());
   };
 
   const adjust = useEffectEvent(() => {
@@ -50,6 +54,9 @@ export function useCamera({ drawing, pane, selected, opening, hasStatuses }: Sce
   }, [isReady, selected?.key, selected?.x, selected?.y, pane.width]);
 
   return {
+    /** Starting there saves drawing another part first. */
+    first,
+    isFar: isFar || isGoingFar,
     reveal,
     /** From now on the view is the person's, and nothing fits it again. */
     noteMove: () => void (isMoved.current = true),
@@ -61,7 +68,10 @@ export function useCamera({ drawing, pane, selected, opening, hasStatuses }: Sce
     },
     showAll: () => {
       isMoved.current = !fits(drawing, pane);
-      void flow.setViewport(whole(drawing, pane));
+      const view = whole(drawing, pane);
+      // React Flow learns of new edges after it has rendered, and would first draw all the old ones.
+      flushSync(() => setIsGoingFar(view.zoom < FAR_ZOOM));
+      void flow.setViewport(view).then(() => setIsGoingFar(false));
     },
     /** At a readable zoom, wherever the view was. */
     goTo: (box: Box) => {

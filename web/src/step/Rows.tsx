@@ -68,6 +68,8 @@ function Rows({ subject, route, noun, pathOf, children }: Props) {
       return answerOf(api.GET(route, { params, signal }));
     },
     refetchInterval: pollMs(subject.step.status),
+    // The list asks for the first page right after the counts have.
+    staleTime: 1000,
   });
   // The first page also gives the counts.
   const first = useQuery({ ...source(0), placeholderData: keepPreviousData });
