@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import MARKUP
+from tests.web.editor import Editor, source_of
 
 SHARED = f"""\
 # {MARKUP}
@@ -16,40 +17,6 @@ steps:
       after: build
       script: "echo {{{{build}}}}"
 """
-
-
-class Editor:
-    def __init__(self, visit):
-        self.visit, self.page = visit, visit.page
-        self.text = self.page.get_by_role("textbox", name="Template text")
-        self.problems = self.page.get_by_role("region", name="Problems")
-        self.forms = self.page.get_by_role("region", name="Forms")
-
-    def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True)
-
-    def node(self, step):
-        return self.page.locator(f'[data-step="{step}"]')
-
-    def add(self, title):
-        self.forms.get_by_role("tab", name="Add").click()
-        self.forms.get_by_role("option", name=title, exact=True).click()
-
-    def field(self, label):
-        return self.forms.get_by_role("textbox", name=label, exact=True)
-
-    def append(self, line, text):
-        """To the end of the line that holds `line`."""
-        self.text.get_by_text(line).first.click()
-        self.page.keyboard.press("End")
-        self.page.keyboard.insert_text(text)
-
-    def is_saved_as(self, version):
-        expect(self.page.get_by_text(f"Version {version}", exact=True)).to_be_visible()
-
-
-def source_of(site, template):
-    return site.call("GET", f"/templates/{template}")["source"]
 
 
 def test_a_template_is_built_from_the_palette_wired_by_drag_mended_and_launched(site, visit):
@@ -67,7 +34,7 @@ def test_a_template_is_built_from_the_palette_wired_by_drag_mended_and_launched(
     page.keyboard.insert_text("triggers: [webhook] # Kept.\n")
     expect(editor.forms).to_contain_text("No step is selected")
     editor.add("Script")
-    editor.field("Script").fill("{{script}}")
+    editor.field("Script").fill("echo {{script}}")
     expect(editor.node("script2").get_by_role("button")).to_have_accessible_name("script2, has an error")
     expect(page.locator(".cm-lintRange-error").first).to_be_visible()
     editor.visit.audit()
@@ -94,7 +61,7 @@ def test_a_template_is_built_from_the_palette_wired_by_drag_mended_and_launched(
     assert source_of(site, "built") == (
         "triggers: [webhook, manual] # Kept.\nsteps:\n"
         "  - id: script\n    script: |-\n      echo one\n      echo two\n"
-        '  - id: script2\n    after: script\n    script: "{{script}}"\n'
+        "  - id: script2\n    after: script\n    script: echo {{script}}\n"
     )
 
 
@@ -177,3 +144,44 @@ def test_two_people_save_and_neither_loses_an_edit(site, visit):
     other.button("Merge and save").click()
     other.is_saved_as(5)
     assert source_of(site, "shared") == merged.replace("purpose.", "purpose. Mine.")
+
+
+GROUPED = """\
+steps:
+  - id: fix
+    steps:
+      - {id: edit, script: "true"}
+      - {id: test, script: "true"}
+  - {id: ship, script: "true"}
+"""
+
+
+def test_the_steps_of_a_group_are_chosen_wired_and_removed_in_the_graph(site, visit):
+    site.apply("grouped", GROUPED)
+    editor = Editor(visit(site.server, "/editor?template=grouped"))
+    page = editor.page
+
+    def wire(source, target):
+        editor.node(source).locator(".source").hover()
+        page.mouse.down()
+        editor.node(target).hover()
+        page.mouse.up()
+
+    wire("fix/edit", "ship")
+    expect(page.get_by_text("only for steps of its own group")).to_be_visible()
+    wire("fix/edit", "fix/test")
+    expect(editor.edge("fix/edit", "fix/test")).to_be_attached()
+    wire("ship", "fix/test")
+    expect(editor.edge("ship", "fix")).to_be_attached()
+    page.get_by_role("option", name="Wait", exact=True).drag_to(editor.node("fix/test"))
+    expect(editor.edge("fix/test", "fix/wait")).to_be_attached()
+
+    editor.node("fix/test").click()
+    expect(editor.field("Id")).to_have_value("test")
+    page.keyboard.press("Delete")
+    expect(editor.edge("fix/edit", "fix/wait")).to_be_attached()
+    editor.node("fix/wait").click()
+    editor.button("Remove the edge from edit to wait").press("Enter")
+    editor.save_as(2)
+    expected = GROUPED.replace("id: fix\n", "id: fix\n    after: ship\n")
+    assert source_of(site, "grouped") == expected.replace('test, script: "true"', "wait, wait: 10m")

@@ -109,7 +109,7 @@ export function Editor({ workspace, id, began }: { workspace: string; id: string
           isUnparsed={checks.isUnparsed}
           edits={isExport(reading.value) ? undefined : edits}
         />
-        <TextPane source={source} snapshot={snapshot} checks={checks} />
+        <TextPane source={source} snapshot={snapshot} checks={checks} isBlank={text === "" && !saving.error} />
       </div>
       <Questions id={id} text={text} saving={saving} />
     </Screen>

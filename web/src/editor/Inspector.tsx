@@ -68,7 +68,7 @@ function Chosen({ tab, template, outline, step, problems = [], edits, onAdd }: O
               Adds a step {isEmptyGroup(step) ? "to" : "after"} <code>{step.name}</code>.
             </>
           ) : (
-            "Adds a step that follows the start."
+            "Adds a step at the start, as none is selected."
           )}
         </p>
         <Palette onAdd={(entry) => onAdd(entry, step?.name ?? null)} />

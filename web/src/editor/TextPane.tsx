@@ -10,8 +10,16 @@ import styles from "./Editor.module.css";
 import type { Snapshot, Source } from "./text/Source";
 import type { Checks } from "./useChecks";
 
-export function TextPane({ source, snapshot, checks }: { source: Source; snapshot: Snapshot; checks: Checks }) {
-  const { found } = checks;
+interface Props {
+  source: Source;
+  snapshot: Snapshot;
+  checks: Checks;
+  /** A blank text is no mistake until someone tries to save it. */
+  isBlank: boolean;
+}
+
+export function TextPane({ source, snapshot, checks, isBlank }: Props) {
+  const found = isBlank ? undefined : checks.found;
   const { mount, undo, redo, search } = source;
   const schema = useQuery({
     queryKey: ["schema"],
@@ -37,7 +45,8 @@ export function TextPane({ source, snapshot, checks }: { source: Source; snapsho
         <ErrorNote error={checks.error} onRetry={checks.retry} />
         <p role="status" data-tone="good">
           {found?.count === 0 && <CircleCheck aria-hidden />}
-          {!found ? "Checking…" : found.count === 0 ? "No problems" : counted(found.count, "problem")}
+          {isBlank && "Nothing to check yet"}
+          {!found ? !isBlank && "Checking…" : found.count === 0 ? "No problems" : counted(found.count, "problem")}
           {found && found.count > found.problems.length && `, of which ${found.problems.length} are listed`}
         </p>
         {found && found.count > 0 && (

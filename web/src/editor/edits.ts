@@ -1,4 +1,5 @@
 import { toast } from "../ui/toast";
+import { STEP_ORDER, TEMPLATE_ORDER, withValueInOrder } from "./ordering";
 import { renameStep } from "./renaming";
 import { addStep, connect, disconnect, isExport, pathOf, removeStep, stepNamed } from "./steps";
 import type { Source } from "./text/Source";
@@ -43,10 +44,14 @@ export function editsOf(source: Source) {
     },
     connect: (from: string, to: string, route?: string) => edit((template) => connect(template, from, to, route)),
     disconnect: (from: string, to: string, route?: string) => edit((template) => disconnect(template, from, to, route)),
-    setInTemplate: (path: Path, value: unknown) => edit((template) => withValue(template, path, value), path.join()),
+    setInTemplate: (path: Path, value: unknown) =>
+      edit((template) => withValueInOrder(template, path, value, TEMPLATE_ORDER), path.join()),
     setInStep(name: string, path: Path, value: unknown): boolean {
       if (path.join() !== "id") {
-        const change = (template: Keys) => withValue(template, [...pathOf(stepNamed(template, name)), ...path], value);
+        const change = (template: Keys) => {
+          const step = stepNamed(template, name);
+          return withValue(template, pathOf(step), withValueInOrder(step.keys, path, value, STEP_ORDER));
+        };
         return edit(change, [name, ...path].join());
       }
       const id = typeof value === "string" ? value : "";

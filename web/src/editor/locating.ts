@@ -52,6 +52,9 @@ export function placedProblems(reading: Reading, problems: Schemas["Problem"][])
     const onLine = steps.filter((each) => each.from <= span.to && each.to >= from);
     const step = onLine.findLast((each) => message.includes(`step "${each.id}"`)) ?? stepAt(steps, from, span);
     const path = pathOn(reading.text, step ? step.node : reading.root, span);
+    // A key that is missing has no line.
+    const missing = step && /^step "[^"]*": ([\w.]+) is missing/.exec(message)?.[1];
+    if (missing) return { severity, line, message, step: step.name, path: missing.split(".") };
     // What concerns a whole step is reported on its first line.
     const isWhole = step !== undefined && step.from >= from && !message.includes(String(path[0]));
     return { severity, line, message, step: step?.name, path: isWhole ? undefined : path };

@@ -24,7 +24,7 @@ const renamed = (text: string, name: string, id: string) => rewrite(text, (keys)
 
 test("a step is added after the one that it follows, with an id of its own and the same spacing", () => {
   const added = rewrite(TEXT, (keys) => addStep(keys, { id: "b", keys: { script: "ls" } }, "a").template);
-  expect(added).toBe(TEXT.replace("  # About", "  - id: b2\n    after: a\n    script: ls\n\n  # About"));
+  expect(added).toBe(TEXT.replace("  # About", "  - id: b2\n    after: a.true\n    script: ls\n\n  # About"));
 });
 
 test.each(["", "steps:\n", "steps: []\n", "steps: ~"])("the first step is added to %j", (text) => {
@@ -117,6 +117,11 @@ test.each(["outputKey: a", "inputKeys: [a]", "extras: {switchKey: a}"])(
 test("ids that look like numbers are taken as typed", () => {
   expect(renamed("steps: [{id: 007}, {id: 7, after: 007}]", "007", "a")).toBe("steps: [{id: a}, {id: 7, after: a}]");
   expect(() => renamed(TEXT, "a", "b")).toThrow("Another step");
+});
+
+test("a missing key's problem stands at its field", () => {
+  const missing = { line: 2, message: 'step "a": extras.path is missing', severity: "error" as const, file: null };
+  expect(placedProblems(read(TEXT), [missing])).toMatchObject([{ step: "a", path: ["extras", "path"] }]);
 });
 
 test("steps and problems find their places", () => {

@@ -1,6 +1,7 @@
 /** What the graph and the forms do to a template's value. A step is named by its path, such as `fix/test`. */
 
 import type { Schemas } from "../api/client";
+import { STEP_ORDER, withValueInOrder } from "./ordering";
 import { isKeys, listed, Refusal, valueAt, withValue, type Keys, type Path } from "./yaml/values";
 
 export interface Step {
@@ -55,9 +56,7 @@ function sourceOf(edge: string): string {
 /** A list stays a list, and a new `after` follows the id. */
 function withEdges(keys: Keys, edges: string[]): Keys {
   const after = edges.length > 1 || (edges.length === 1 && Array.isArray(keys.after)) ? edges : edges[0];
-  if ("after" in keys || after === undefined) return withValue(keys, ["after"], after) as Keys;
-  const entries = Object.entries(keys);
-  return Object.fromEntries(entries.toSpliced(Object.keys(keys).indexOf("id") + 1, 0, ["after", after]));
+  return withValueInOrder(keys, ["after"], after, STEP_ORDER);
 }
 
 /** Gives each edge from `step`, with all the edges of the step that has it, to `change`, which drops it by giving nothing. */

@@ -25,7 +25,8 @@ export function Problems({ problems = [] }: { problems?: readonly FormProblem[] 
     return (
       <p key={index} className={styles.note} data-tone={severity === "error" ? "bad" : "warn"}>
         <Icon role="img" aria-label={inWords(severity)} />
-        {message.charAt(0).toUpperCase() + message.slice(1)}
+        {/* Not the name of a key, such as forEach. */}
+        {message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())}
       </p>
     );
   });

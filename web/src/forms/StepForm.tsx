@@ -53,10 +53,15 @@ function Fields({ palette, step, stepIds, edges, onChange, problems = [] }: Prop
   const others = stepIds.filter((each) => each !== asText(id?.slot.value));
   const byKind = palette.entries.find((entry) => entry.keys.kind === memberOf(step, "kind") && "kind" in entry.keys);
   const about = body ?? (bodyKey === null ? byKind : undefined);
+  // Such as "Loop": entries that put a body to a use.
   const roles = palette.entries.filter(
     (entry) =>
-      entry !== about && entry.bodyKey === null && (entry === byKind || leading.some((key) => key in entry.keys)),
+      entry !== about &&
+      entry.bodyKey === null &&
+      (!("kind" in entry.keys) || entry === byKind) &&
+      Object.keys(entry.keys).every((key) => memberOf(step, key) !== undefined),
   );
+  const isKindNamed = byKind?.keys.kind !== "router" || roles.includes(byKind);
   const inner = memberOf(step, "steps");
   return (
     <div className={styles.form}>
@@ -108,7 +113,7 @@ function Fields({ palette, step, stepIds, edges, onChange, problems = [] }: Prop
       {sections.map((section) => (
         <Fold key={section.title} {...section} />
       ))}
-      <Fold title="Advanced" fields={advanced} quiet={about ? ["kind", "bodyKey"] : []} />
+      <Fold title="Advanced" fields={advanced} quiet={about && isKindNamed ? ["kind", "bodyKey"] : []} />
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { isolateHistory, redo, redoDepth, undo, undoDepth } from "@codemirror/co
 import { setDiagnostics } from "@codemirror/lint";
 import { diff } from "@codemirror/merge";
 import { openSearchPanel } from "@codemirror/search";
-import { EditorSelection, EditorState, Transaction, type Annotation } from "@codemirror/state";
+import { EditorState, Transaction, type Annotation } from "@codemirror/state";
 import { EditorView, type ViewUpdate } from "@codemirror/view";
 
 import { placedSteps, stepAt, type PlacedProblem, type PlacedStep } from "../locating";
@@ -78,9 +78,13 @@ export class Source {
   readonly select = (name: string | null): void => {
     this.settle({ selected: name });
     const step = this.chosen();
-    if (!step || step.to > this.state.doc.length) return;
-    const effects = EditorView.scrollIntoView(EditorSelection.range(step.to, step.from), { y: "nearest", yMargin: 40 });
-    this.view?.dispatch({ effects, selection: { anchor: step.from } });
+    const { view } = this;
+    if (!view || !step || step.to > this.state.doc.length) return;
+    const { scrollTop, clientHeight } = view.scrollDOM;
+    const isShown =
+      view.lineBlockAt(step.from).top >= scrollTop && view.lineBlockAt(step.to).bottom < scrollTop + clientHeight;
+    const effects = EditorView.scrollIntoView(step.from, isShown ? {} : { y: "start", yMargin: 60 });
+    view.dispatch({ effects, selection: { anchor: step.from } });
   };
 
   completeFrom(schema: unknown): void {

@@ -10,6 +10,10 @@ const set = (text: string, path: Path, value: unknown) => rewrite(text, (keys) =
 describe("an edit touches only its own characters", () => {
   test.each<[string, Path, unknown, string]>([
     ["a:   'x'  # c\n\nb: 1.10\n", ["a"], "y", "a:   'y'  # c\n\nb: 1.10\n"],
+    ['a: ""\n', ["a"], "make", "a: make\n"],
+    ['a: "on"\n', ["a"], "one", "a: one\n"],
+    ["a: '{{x}}'\n", ["a"], "{{y}}", "a: '{{y}}'\n"],
+    ["a: [x] # c\n", ["a", 1], { b: 1 }, "a: # c\n  - x\n  - b: 1\n"],
     ["a: # c\n", ["a"], 1, "a: 1 # c\n"],
     ["a: x # c\nb: 1\n", ["a"], "one\ntwo\n", "a: | # c\n  one\n  two\nb: 1\n"],
     ["a: |- # c\n    one\n\nb: 1\n", ["a"], "two", "a: |- # c\n    two\n\nb: 1\n"],

@@ -6,7 +6,7 @@ import { isAlias, isCollection, isMap, isScalar, isSeq, visit, type ParsedNode }
 import { blockRemovals, blockSplices, flowSplices, type Added, type Plan } from "./collections";
 import { columnOf, entriesOf, nextLine, past, startsLine, type Collection, type Entry, type Splice } from "./places";
 import { read } from "./reading";
-import { indented, inline, spelled, type Manner } from "./spelling";
+import { indented, inline, outgrowsQuotes, spelled, type Manner } from "./spelling";
 import { isKeys, isList, isSame, Refusal, valueAt, type Keys } from "./values";
 
 /** The result is read again, and refused unless it means just what `change` gave. */
@@ -51,6 +51,10 @@ function hasAlias(root: ParsedNode | null): boolean {
   return isFound;
 }
 
+function isFlat(value: unknown): boolean {
+  return isList(value) && !value.some((each) => isKeys(each) || isList(each));
+}
+
 type Kept = [entry: Entry, old: unknown, wanted: unknown];
 
 class Rewriter {
@@ -73,19 +77,22 @@ class Rewriter {
     if ((isMap(node) && isKeys(wanted)) || (isSeq(node) && isList(wanted))) {
       const isCommented = this.text.slice(node.range[0], entry.to).includes("#");
       const isEmptied = Object.keys(wanted).length === 0;
-      const isAnew = node.flow ? (isEmptied || node.items.length === 0) && !isCommented : isEmptied;
+      // A list of names that gains a map would grow into one long line.
+      const outgrowsLine = !manner.isFlow && !node.anchor && isFlat(old) && isList(wanted) && !isFlat(wanted);
+      const isAnew = node.flow ? (isEmptied || node.items.length === 0 || outgrowsLine) && !isCommented : isEmptied;
       if (!isAnew) return this.collection(node, old, wanted, manner);
     }
-    return this.replacement(entry, wanted, manner);
+    return this.replacement(entry, old, wanted, manner);
   }
 
-  private replacement(entry: Entry, wanted: unknown, manner: Manner): Splice[] {
+  private replacement(entry: Entry, old: unknown, wanted: unknown, manner: Manner): Splice[] {
     const { text } = this;
     const { node, mark, to } = entry;
     const isEmpty = node === null || to === mark;
     const from = isEmpty ? mark : node.range[0];
     const gap = !isEmpty ? "" : node === null ? ": " : " ";
-    const style = isEmpty ? undefined : text[from];
+    const isQuoted = text[from] === '"' || text[from] === "'";
+    const style = isEmpty || (isQuoted && outgrowsQuotes(old, wanted, manner)) ? undefined : text[from];
     const isBlock = isCollection(node) && !node.flow;
     if (manner.isFlow || (entry.key === null && (typeof wanted === "object" || !startsLine(text, from)) && isBlock)) {
       return [{ from, to, insert: gap + inline(wanted, manner, style) }];

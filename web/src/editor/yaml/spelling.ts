@@ -27,6 +27,12 @@ function isPlain(text: string, isFlow: boolean): boolean {
   return text.search(NEEDS_ESCAPE) < 0 && !(isFlow && /[,[\]{}:?]/.test(text));
 }
 
+/** Quotes that the old text needed were nobody's choice, such as those of "on" on the way to `one`. */
+export function outgrowsQuotes(old: unknown, wanted: unknown, { isFlow }: Manner): boolean {
+  if (typeof old !== "string" || typeof wanted !== "string") return false;
+  return old === "" || (!isPlain(old, isFlow) && isPlain(wanted, isFlow));
+}
+
 function quoted(text: string): string {
   return JSON.stringify(text).replace(NEEDS_ESCAPE, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
