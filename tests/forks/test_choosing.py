@@ -4,6 +4,7 @@ import pytest
 
 import stepwell
 from stepwell.core.inputs import Typed
+from tests.forks.conftest import text
 
 pytestmark = pytest.mark.anyio
 
@@ -240,3 +241,10 @@ async def test_a_fork_that_another_process_takes_up_first_is_followed_to_its_end
         monkeypatch.setattr(desk.workspace._runtime.engine, "resume", lose_the_race)
         forked = await desk.fork(first, "a")
     assert (forked.status, forked.state, forked.forked_from) == ("completed", {"a": "done"}, first.id)
+
+
+async def test_a_group_that_keeps_nothing_names_the_step_that_it_starts_from(desk):
+    template = "steps: [{id: checks, steps: [{id: lint, set: old}, {id: test, after: lint, set: 1}]}]"
+    run = await desk.start(template)
+    preview = await desk.workspace.runs.preview_fork(run.id, template=text(template.replace("old", "new")))
+    assert preview.runs_again == {"checks": 'all of it runs again, from "checks/lint": its definition has changed'}

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.server.api_support import until_file
 from tests.support.browser import MARKUP, PHONE
+from tests.web.desk import press
 
 
 def notices(page):
@@ -13,10 +14,6 @@ def notices(page):
 
 def expect_status(page, status):
     expect(page.get_by_role("heading", level=1).locator("..")).to_contain_text(status)
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def test_a_failure_is_explained_retried_and_forked(site, visit):

@@ -10,7 +10,7 @@ from stepwell.core.values import Json
 from stepwell.domain.plans import PlanStatus, TaskStatus
 from stepwell.domain.proposals import LONGEST_TEXT, MOST_TASKS
 from stepwell.server.answers import Answer, Page, Time
-from stepwell.server.requests import TemplateFile, RequestBody
+from stepwell.server.requests import RequestBody, TemplateFile
 
 
 class PlanGoal(RequestBody):

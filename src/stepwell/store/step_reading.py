@@ -71,7 +71,7 @@ class Snapshot:
     def whole_steps(self, run_id: str) -> dict[str, tuple[StepRecord, bool]]:
         """Each without its output, and whether it has one."""
         query = select(*_BARE, steps.c.output.is_not(None)).where(steps.c.run_id == run_id, steps.c.item == WHOLE_STEP)
-        return {row.step_id: (rows.step_from(row[:-1]), row[-1]) for row in self._connection.execute(query)}
+        return {row.step_id: (rows.step_from(row[:-1]), bool(row[-1])) for row in self._connection.execute(query)}
 
     def item_counts(self, run_id: str, step_id: str) -> dict[Status, int]:
         query = select(steps.c.status, func.count()).where(*_items_of(run_id, step_id)).group_by(steps.c.status)

@@ -37,7 +37,7 @@ export function editsOf(source: Source) {
       if (isDone) source.select(name);
       return isDone;
     },
-    remove(name: string): boolean {
+    remove: (name: string): boolean => {
       const isDone = edit((template) => removeStep(template, name));
       if (isDone) toast(`Removed "${name}". Undo brings it back.`);
       return isDone;

@@ -2,8 +2,8 @@ import { GitFork } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 
-import { answerOf, api, type Schemas } from "../api/client";
-import { useAction } from "../api/queries";
+import { answerOf, api } from "../api/client";
+import { POLL_MS, useAction } from "../api/queries";
 import { BudgetField } from "../launcher/BudgetField";
 import { readAll, readDollars, withUndeclared, type Edits } from "../launcher/inputs";
 import { InputsForm } from "../launcher/InputsForm";
@@ -18,15 +18,15 @@ import { useForkInputs, useForkPreview } from "./forking";
 import { ForkPreview } from "./ForkPreview";
 import type { LiveRun } from "./live";
 import { named } from "./named";
+import { useOrigin } from "./reads";
 
 interface Props {
   live: LiveRun;
-  origin: Schemas["RunOrigin"] | undefined;
   from: string | null;
   onClose: () => void;
 }
 
-export function ForkDialog({ live: { run, steps }, origin, from: firstFrom, onClose }: Props) {
+export function ForkDialog({ live: { run, steps }, from: firstFrom, onClose }: Props) {
   const navigate = useNavigate();
   const [from, setFrom] = useState(firstFrom ?? "");
   const [failed, setFailed] = useState(firstFrom === null && run.status !== "completed");
@@ -35,7 +35,10 @@ export function ForkDialog({ live: { run, steps }, origin, from: firstFrom, onCl
   const [budget, setBudget] = useState("");
   const [allowed, setAllowed] = useState("");
 
-  const earlier = useForkInputs(run.id, isCurrent ? run.templateId : null);
+  const origin = useOrigin(run.id, POLL_MS).data;
+  const stored = origin?.storedVersion ?? null;
+  const version = isCurrent ? stored : null;
+  const earlier = useForkInputs(run, version);
   const given = earlier.data?.values ?? new Map<string, unknown>();
   const inputs = withUndeclared(earlier.data?.declared ?? [], given);
   const { changes, errors } = readAll(inputs, given, edits);
@@ -43,7 +46,7 @@ export function ForkDialog({ live: { run, steps }, origin, from: firstFrom, onCl
 
   const wish = { from: from || undefined, failed, set: changes, templateId: isCurrent ? run.templateId : undefined };
   const differs = from !== "" || failed || isCurrent || Object.keys(changes).length > 0;
-  const { preview, isSettled } = useForkPreview(run.id, differs && earlier.data && !errors.size ? wish : null);
+  const { preview, isSettled } = useForkPreview(run.id, differs && earlier.data && !errors.size ? wish : null, version);
   const effects = (differs && !preview.isError && preview.data?.notIdempotent) || [];
   // Consent is to these very steps, so it lapses when the list changes.
   const yes = effects.length > 0 && allowed === effects.join();
@@ -57,7 +60,6 @@ export function ForkDialog({ live: { run, steps }, origin, from: firstFrom, onCl
   const submit = () => {
     if (isReady && !isBusy) fork.mutate(undefined, { onSuccess: ({ id }) => void navigate(links.run(id)) });
   };
-  const stored = origin?.storedVersion ?? null;
   const hasOtherVersion = stored !== null && !(origin?.isOfStoredTemplate && stored === run.templateVersion);
 
   return (

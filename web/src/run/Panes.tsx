@@ -30,7 +30,9 @@ export function Panes({ step, side, children }: { step: string | null; side: Rea
   const aside = useRef<HTMLElement>(null);
   const isOpen = step !== null;
   // Below the graph, it would open unseen.
-  useEffect(() => void aside.current?.scrollIntoView({ block: "nearest" }), [step]);
+  useEffect(() => {
+    aside.current?.scrollIntoView({ block: "nearest" });
+  }, [step]);
   // Closing it takes the focus away, which then goes back to what opened it.
   useEffect(() => {
     const opener = document.activeElement;
@@ -54,7 +56,7 @@ export function Panes({ step, side, children }: { step: string | null; side: Rea
 
   return (
     <div ref={panes} className={styles.panes} style={{ "--share": `${share}%` } as CSSProperties}>
-      <div className={styles.main}>{children}</div>
+      <div className={`sheet ${styles.main}`}>{children}</div>
       {side && (
         <>
           <div
@@ -79,7 +81,7 @@ export function Panes({ step, side, children }: { step: string | null; side: Rea
               setDragged(null);
             }}
           />
-          <aside id={id} ref={aside} aria-label="The chosen step" className={styles.side}>
+          <aside id={id} ref={aside} aria-label="The chosen step" className={`sheet ${styles.side}`}>
             {side}
           </aside>
         </>

@@ -2,6 +2,7 @@ import { Link } from "react-router";
 
 import type { Schemas } from "../api/client";
 import { links } from "../shell/links";
+import { Facts } from "../ui/Card";
 import { CopyButton } from "../ui/CopyButton";
 import { cost, shortId } from "../ui/format";
 import { Duration, Time } from "../ui/time";
@@ -43,16 +44,5 @@ export function RunFacts({ run, origin }: { run: Run; origin: Schemas["RunOrigin
       </span>
     ),
   };
-  return (
-    <dl className={styles.facts}>
-      {Object.entries(facts)
-        .filter(([, value]) => value)
-        .map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-    </dl>
-  );
+  return <Facts facts={facts} className={styles.facts} />;
 }

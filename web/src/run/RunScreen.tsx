@@ -144,7 +144,7 @@ function Run({ live, problem, reopen }: { live: LiveRun; problem: ApiError | nul
       </Panes>
       {dialog === "cancel" && <CancelDialog run={run} isStopping={isStopping} onClose={() => setDialog(null)} />}
       {dialog !== null && dialog !== "cancel" && (
-        <ForkDialog live={live} origin={origin} from={dialog.forkFrom} onClose={() => setDialog(null)} />
+        <ForkDialog live={live} from={dialog.forkFrom} onClose={() => setDialog(null)} />
       )}
     </Screen>
   );

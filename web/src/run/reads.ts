@@ -8,10 +8,12 @@ import { hasEnded } from "./live";
 export type Run = Schemas["RunSummary"];
 export type Obstacle = Schemas["RunObstacle"];
 
-export function useOrigin(run: string) {
+/** It also tells the stored template's version, which can change at any time. Whoever depends on that polls. */
+export function useOrigin(run: string, refetchInterval: number | false = false) {
   return useQuery({
     queryKey: ["run", run, "origin"],
     queryFn: ({ signal }) => answerOf(api.GET("/api/v1/runs/{run}/origin", { params: { path: { run } }, signal })),
+    refetchInterval,
   });
 }
 

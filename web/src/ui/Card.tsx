@@ -15,7 +15,7 @@ interface Props {
 export function Card({ title, actions, isFlush, className, children }: Props) {
   const id = useId();
   return (
-    <section className={classes(styles.card, className)} aria-labelledby={title ? id : undefined}>
+    <section className={classes("sheet", className)} aria-labelledby={title ? id : undefined}>
       {title && (
         <div className={styles.head}>
           <h2 id={id}>{title}</h2>
@@ -27,12 +27,12 @@ export function Card({ title, actions, isFlush, className, children }: Props) {
   );
 }
 
-/** Names with their values. One whose value is null or undefined is left out. */
-export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
+/** Names with their values. One whose value is null, undefined or false is left out. */
+export function Facts({ facts, className = styles.facts }: { facts: Record<string, ReactNode>; className?: string }) {
   return (
-    <dl className={styles.facts}>
+    <dl className={className}>
       {Object.entries(facts)
-        .filter(([, value]) => value !== null && value !== undefined)
+        .filter(([, value]) => value !== null && value !== undefined && value !== false)
         .map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt>

@@ -44,7 +44,7 @@ class Place:
 
     @property
     def step(self) -> StepDefinition | None:
-        return self.level.graph and self.level.graph.steps[self.key[0]]
+        return None if self.level.graph is None else self.level.graph.steps[self.key[0]]
 
     @property
     def has_items(self) -> bool:

@@ -16,6 +16,8 @@ from stepwell.store.step_reading import Snapshot
 
 
 class StoredScene:
+    scene: RunScene
+
     def __init__(self, runtime: Runtime, snapshot: Snapshot, run_id: str) -> None:
         run = snapshot.run(run_id, with_payload=True)
         assert run is not None

@@ -9,7 +9,7 @@ from stepwell.core.forks.comparing import difference, has_other_patience, reorde
 from stepwell.core.forks.past import Past, graph_within
 from stepwell.core.forks.reading import Bodies, Changed, deciding_reads, variables_of
 from stepwell.core.graph import Graph
-from stepwell.core.records import StepKey, StepRecord
+from stepwell.core.records import StepKey, StepRecord, step_path
 from stepwell.core.state import ITEM_ERRORS, STEP_ERRORS, StateLog
 from stepwell.core.statuses import Status
 from stepwell.core.values import Json
@@ -132,6 +132,9 @@ class _Chooser:
         # A child that completed, and whose state was refused, would only give that state again.
         if reason and inner and (inner.kept or inner.reopened) and (inner.again or inner.is_affected):
             choice.reopened[key] = inner
+        elif inner and inner.is_affected and inner.again:
+            first, why = next(iter(inner.again.items()))
+            return f'all of it runs again, from "{step_path(key)}/{step_path(first)}": {why}'
         return reason
 
     def _own_reason(self, step: StepDefinition, record: StepRecord, picks_failed: bool) -> str | None:

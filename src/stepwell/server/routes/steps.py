@@ -73,9 +73,9 @@ async def get_step(step: Named) -> models.StepOverview:
         definition = place.step
         return models.StepOverview(
             **parts.brief_of(place).to_json(),
-            label=definition and definition.label,
-            kind=definition and definition.kind,
-            body_key=definition and definition.body_key,
+            label=definition.label if definition else None,
+            kind=definition.kind if definition else None,
+            body_key=definition.body_key if definition else None,
             repeats=("rounds" if definition.repeat else "items") if definition and place.has_items else None,
             item_count=sum(place.item_counts().values()),
             has_steps=place.has_steps,

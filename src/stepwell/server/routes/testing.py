@@ -5,7 +5,7 @@ from pydantic import Field
 from stepwell.domain.pipeline_tests import PipelineTestText
 from stepwell.server import answers
 from stepwell.server.answers import Answer
-from stepwell.server.requests import TemplateFile, RequestBody
+from stepwell.server.requests import RequestBody, TemplateFile
 from stepwell.server.routing import ChosenWorkspace, RunName, TemplateId, api_router
 
 router = api_router("tests")

@@ -40,7 +40,7 @@ export function CopyDialog({ text, base, original, suggested, why, onSaved, onCl
     <Dialog
       title="Save as a copy"
       onClose={onClose}
-      onSubmit={() => void (fault ?? copy.mutate())}
+      onSubmit={() => fault ?? copy.mutate()}
       actions={
         <Button type="submit" variant="primary" isBusy={copy.isPending}>
           Save the copy

@@ -54,7 +54,7 @@ export function useSaving(workspace: string, id: string, source: Source, text: s
         if (!isConflict(error)) throw error;
       }
       await queries.cancelQueries({ queryKey: storedQuery(id).queryKey });
-      const theirs = await queries.fetchQuery({ ...storedQuery(id), networkMode: "always", retry: false });
+      const theirs = await queries.query({ ...storedQuery(id), networkMode: "always", retry: false });
       // It is this very edit, if the answer to an earlier save was lost.
       if (undressed(theirs.source) === sent) return adopt(theirs);
       const why = `Someone has stored a template "${id}" in the meantime. It is left as it is.`;

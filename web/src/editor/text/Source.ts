@@ -70,9 +70,13 @@ export class Source {
     };
   };
 
-  readonly undo = (): void => void (this.view && undo(this.view));
-  readonly redo = (): void => void (this.view && redo(this.view));
-  readonly search = (): void => void (this.view && openSearchPanel(this.view));
+  readonly undo = (): void => this.perform(undo);
+  readonly redo = (): void => this.perform(redo);
+  readonly search = (): void => this.perform(openSearchPanel);
+
+  private perform(command: (view: EditorView) => boolean): void {
+    if (this.view) command(this.view);
+  }
 
   /** Marks its lines, and scrolls to them. */
   readonly select = (name: string | null): void => {

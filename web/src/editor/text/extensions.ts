@@ -26,7 +26,7 @@ const chosenLine = Decoration.line({ class: "cm-chosen" });
 const chosenLines = StateField.define<DecorationSet>({
   create: () => Decoration.none,
   update(lines, { effects, changes, newDoc }) {
-    const span = effects.find((each) => each.is(choose))?.value as Span | null | undefined;
+    const span = effects.find((each) => each.is(choose))?.value;
     if (span === undefined) return lines.map(changes);
     if (span === null) return Decoration.none;
     const [first, last] = [newDoc.lineAt(span.from).number, newDoc.lineAt(span.to).number];

@@ -20,6 +20,7 @@ describe("an edit touches only its own characters", () => {
     ["a: x\n    # deep\nb: 1\n", ["a"], "one\ntwo", 'a: "one\\ntwo"\n    # deep\nb: 1\n'],
     ["a: x # c\n", ["a"], { b: 1 }, "a: # c\n  b: 1\n"],
     ["a: # c\n  # d\n  - x\n", ["a", 0], undefined, "a: [] # c\n  # d\n"],
+    ["a:\n  -  x # c\n  - y\n", ["a", 0], { b: 1, c: 2 }, "a:\n  - b: 1 # c\n    c: 2\n  - y\n"],
     ["a: []\n", ["a", 0], { id: "x" }, "a:\n  - id: x\n"],
     ["a:\n- b: 1\n  c: 2\n", ["a", 0, "b"], undefined, "a:\n- c: 2\n"],
     ["a:\n  - {id: x}\n", ["a", 1], { id: "y" }, "a:\n  - {id: x}\n  - {id: y}\n"],

@@ -99,8 +99,8 @@ class Rewriter {
     }
 
     const { head, body } = spelled(wanted, manner, style);
-    const below = (columns: number) =>
-      indented(body, columns)
+    const below = (columns: number, lines = body) =>
+      indented(lines, columns)
         .map((line) => `${line}\n`)
         .join("");
     const deeper = columnOf(text, entry.from) + 2;
@@ -123,6 +123,11 @@ class Rewriter {
       const first = nextLine(text, from);
       const columns = first < end ? columnOf(text, past(text, first, /\s*/y)) : deeper;
       return [lead(past(text, from, /\S*/y)), { from: first, to: end, insert: below(columns) }];
+    }
+    if (entry.key === null && head === "" && /^ *$/.test(text.slice(mark, from))) {
+      // A map or a list begins beside its dash.
+      const beside = { from: mark, to, insert: ` ${body[0] ?? ""}` };
+      return [beside, { from: end, to: end, insert: below(deeper, body.slice(1)) }];
     }
     return [lead(to), { from: end, to: end, insert: below(deeper) }];
   }

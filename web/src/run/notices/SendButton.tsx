@@ -33,7 +33,8 @@ function SendDialog({ obstacle: { awaited, match, runId }, onClose }: { obstacle
   const send = useAction(async (value: unknown) => {
     if (runId === null) {
       await api.POST("/api/v1/events", { body: { eventType: event, payload: value as Members } });
-      return toast(`Published ${event}.`);
+      toast(`Published ${event}.`);
+      return;
     }
     const request = { params: { path: { run: runId } }, body: { event, payload: value } };
     const { delivered } = await answerOf(api.POST("/api/v1/runs/{run}/wake", request));
