@@ -10,7 +10,19 @@ PHONE = {"width": 375, "height": 740}
 MARKUP = '<img src=x onerror="alert(1)"><b>bold</b>'
 """To put wherever users' text goes. It must come out as these very characters."""
 
-_QUIET = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# This takes the place of Playwright's own list, so it repeats those that use the network or hold back input.
+_FEATURES_OFF = [
+    *("AimEnabled", "HttpsUpgrades", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
+    *("PaintHolding", "PreconnectToSearch", "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose"),
+    # The address bar's popups are pages, which take a second of CPU in each new window.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),
+]
+_QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    f"--disable-features={','.join(_FEATURES_OFF)}",
+]
 _AUDIT = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter((each) => ["serious", "critical"].includes(each.impact))
     .flatMap((each) => each.nodes.map((node) => `${each.id}: ${node.html} ${node.failureSummary}`))"""

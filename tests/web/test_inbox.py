@@ -84,6 +84,7 @@ def test_a_plan_is_decided_in_parts_and_only_as_it_was_read(desk, visit):
     press(page, "Edit")
     editor = page.get_by_label("The plan as YAML")
     source = editor.input_value()
+    assert source.startswith(f"plan: {plan}\n")
     person.expect_error("status of 422")
     editor.fill(source.replace("role: reader", "role: nobody"))
     confirm(page, "Save as a new revision")

@@ -177,7 +177,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
           ) : (
             <Background gap={20} size={1.25} color="var(--line-strong)" className={styles.dots} />
           )}
-          {isBig && pane.width > 480 && <Overview statuses={statuses} onMove={camera.noteMove} />}
+          {isBig && pane.width > 480 && pane.height > 360 && <Overview statuses={statuses} onMove={camera.noteMove} />}
         </ReactFlow>
         {drawing.boxes.length === 0 && (
           <div className={styles.empty}>

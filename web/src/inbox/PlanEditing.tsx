@@ -9,6 +9,8 @@ import { Loaded } from "../ui/states";
 import { toast } from "../ui/toast";
 import styles from "./Deciding.module.css";
 
+const COMMAND_LINE_HINT = /^# Edit this, then: .*\n/;
+
 interface Props {
   plan: Schemas["Plan"];
   onRevised: (revision: number) => void;
@@ -23,7 +25,7 @@ export function EditDialog({ plan: { id, revision, runId }, onRevised, onClose }
     queryFn: () => answerOf(api.GET("/api/v1/plans/{plan}/export", { params: { path, query: { revision } } })),
   });
   const [edited, setEdited] = useState<string>();
-  const source = edited ?? exported.data?.source ?? "";
+  const source = edited ?? exported.data?.source.replace(COMMAND_LINE_HINT, "") ?? "";
   const revise = useAction(
     () => answerOf(api.POST("/api/v1/plans/{plan}/revise", { params: { path }, body: { source } })),
     (revised) => {

@@ -2,9 +2,7 @@ import { useState } from "react";
 
 import { api } from "../api/client";
 import { useAction } from "../api/queries";
-import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
-import { ErrorNote } from "../ui/states";
+import { ActionDialog } from "../ui/ActionDialog";
 import type { Run } from "./reads";
 
 export function CancelDialog({ run, isStopping, onClose }: { run: Run; isStopping: boolean; onClose: () => void }) {
@@ -15,16 +13,13 @@ export function CancelDialog({ run, isStopping, onClose }: { run: Run; isStoppin
     onClose,
   );
   return (
-    <Dialog
+    <ActionDialog
       title={force ? "Force this run to stop?" : "Cancel this run?"}
       closeLabel={force ? "Let it finish" : "Let it go on"}
       onClose={onClose}
-      onSubmit={() => cancel.mutate()}
-      actions={
-        <Button type="submit" variant="danger" isBusy={cancel.isPending}>
-          {force ? "Force it to stop" : "Cancel the run"}
-        </Button>
-      }
+      verb={force ? "Force it to stop" : "Cancel the run"}
+      action={cancel}
+      isDanger
     >
       <p>
         {force
@@ -32,7 +27,6 @@ export function CancelDialog({ run, isStopping, onClose }: { run: Run; isStoppin
           : "Its steps are stopped, except any that is not idempotent, which may finish. What has finished is kept, and you can retry the run later."}
       </p>
       {run.parentRunId !== null && <p>This is a child run, so the step that called it will fail.</p>}
-      <ErrorNote error={cancel.error} />
-    </Dialog>
+    </ActionDialog>
   );
 }

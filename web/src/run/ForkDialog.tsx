@@ -121,7 +121,9 @@ export function ForkDialog({ live: { run, steps }, from: firstFrom, onClose }: P
         <section aria-label="Preview" aria-busy={differs && !errors.size && !isSettled} className={styles.preview}>
           {effects.length > 0 && (
             <Callout tone="warn" title="This repeats what is not idempotent">
-              <p>{named(effects)} began in this run, so its effect may happen twice.</p>
+              <p className="wrapped">
+                <strong>{named(effects)}</strong> began in this run, so its effect may happen twice.
+              </p>
               <label className={styles.check}>
                 <input type="checkbox" checked={yes} onChange={() => setAllowed(yes ? "" : effects.join())} />
                 Repeat it all the same

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Activity, ChartColumn, FolderGit2, Inbox, Play, Ticket, Workflow, WifiOff } from "lucide-react";
-import { Link, NavLink, Outlet, ScrollRestoration } from "react-router";
+import { Link, Outlet, ScrollRestoration, useLocation } from "react-router";
 
 import { answerOf, api } from "../api/client";
 import { useConnection } from "../api/connection";
@@ -26,26 +26,34 @@ const places = [
 /** The screen stays mounted while the server is away or a token is asked for, so nothing typed is lost. */
 export function Shell() {
   const connection = useConnection();
+  const section = `/${useLocation().pathname.split("/")[1] ?? ""}`;
+  const isEditing = section === links.editor();
+  const current = isEditing ? links.templates() : section;
   return (
     <>
       {connection === "signedOut" && <SignIn />}
-      <div className={styles.shell} hidden={connection === "signedOut"}>
+      <div className={styles.shell} data-narrow={isEditing || undefined} hidden={connection === "signedOut"}>
         <header className={styles.side}>
           <a className={styles.skip} href="#screen">
             Skip to the content
           </a>
           <Link to={links.runs()} className={styles.brand}>
             <img src={logo} alt="" width={24} height={24} />
-            Stepwell
+            <span className={styles.label}>Stepwell</span>
           </Link>
           <WorkspaceChoice />
           <nav aria-label="Main">
             {places.map(({ label, to, Icon, Count }) => (
-              <NavLink key={to} to={to}>
+              <Link
+                key={to}
+                to={to}
+                title={isEditing ? label : undefined}
+                aria-current={to === current ? "page" : undefined}
+              >
                 <Icon aria-hidden />
                 <span className={styles.label}>{label}</span>
                 {Count && <Count />}
-              </NavLink>
+              </Link>
             ))}
           </nav>
           <ThemeButton className={styles.theme} />

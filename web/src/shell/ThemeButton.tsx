@@ -18,7 +18,7 @@ export function ThemeButton({ className }: { className?: string }) {
   }, [theme]);
   return (
     <Button variant="quiet" icon={theme.icon} className={className} onClick={() => setName(theme.next)}>
-      {theme.label}
+      <span>{theme.label}</span>
     </Button>
   );
 }

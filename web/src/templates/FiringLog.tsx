@@ -6,12 +6,12 @@ import { answerOf, api, type Schemas } from "../api/client";
 import { useAction, usePages } from "../api/queries";
 import { TriggerName } from "../runs/RunsTable";
 import { links } from "../shell/links";
+import { ActionDialog } from "../ui/ActionDialog";
 import { Badge, type Tone } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { useChoices } from "../ui/choices";
-import { Dialog } from "../ui/Dialog";
 import { shortId } from "../ui/format";
-import { Empty, ErrorNote, Loaded, LoadMore } from "../ui/states";
+import { Empty, Loaded, LoadMore } from "../ui/states";
 import { Table, type Column } from "../ui/Table";
 import { Time } from "../ui/time";
 import { toast } from "../ui/toast";
@@ -111,17 +111,8 @@ function ReplayDialog({ firing, onClose }: { firing: number; onClose: () => void
     },
   );
   return (
-    <Dialog
-      title={`Replay firing ${firing}?`}
-      onClose={onClose}
-      actions={
-        <Button variant="primary" isBusy={replay.isPending} onClick={() => replay.mutate()}>
-          Replay
-        </Button>
-      }
-    >
+    <ActionDialog title={`Replay firing ${firing}?`} verb="Replay" action={replay} onClose={onClose}>
       <p>The same delivery fires again, on the template as it is now, even if it has already started a run.</p>
-      <ErrorNote error={replay.error} />
-    </Dialog>
+    </ActionDialog>
   );
 }

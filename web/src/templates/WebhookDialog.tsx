@@ -3,11 +3,11 @@ import { useState, type ReactNode } from "react";
 
 import { api, type Schemas } from "../api/client";
 import { useAction } from "../api/queries";
+import { ActionDialog } from "../ui/ActionDialog";
 import { Button } from "../ui/Button";
 import { Callout } from "../ui/Callout";
 import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
-import { ErrorNote } from "../ui/states";
 import type { Trigger } from "./data";
 import { curlExample } from "./delivery";
 import styles from "./Triggers.module.css";
@@ -66,18 +66,15 @@ export function WebhookDialog({ trigger, template, onClose }: Props) {
         </Snippet>
       </Dialog>
       {isConfirming && (
-        <Dialog
+        <ActionDialog
           title="Rotate the token?"
+          verb="Rotate"
+          action={rotate}
+          isDanger
           onClose={() => setIsConfirming(false)}
-          actions={
-            <Button variant="danger" isBusy={rotate.isPending} onClick={() => rotate.mutate()}>
-              Rotate
-            </Button>
-          }
         >
           <p>The present URL stops working at once. Deliveries are refused until each sender has the new one.</p>
-          <ErrorNote error={rotate.error} />
-        </Dialog>
+        </ActionDialog>
       )}
     </>
   );
