@@ -10,26 +10,15 @@ PHONE = {"width": 375, "height": 740}
 MARKUP = '<img src=x onerror="alert(1)"><b>bold</b>'
 """To put wherever users' text goes. It must come out as these very characters."""
 
-# This takes the place of Playwright's own list, so it repeats those that use the network or hold back input.
-_FEATURES_OFF = [
-    *("AimEnabled", "HttpsUpgrades", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
-    *("PaintHolding", "PreconnectToSearch", "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose"),
-    # The address bar's popups are pages, which take a second of CPU in each new window.
-    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),
-]
-_QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    f"--disable-features={','.join(_FEATURES_OFF)}",
-]
+_QUIET = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 _AUDIT = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter((each) => ["serious", "critical"].includes(each.impact))
     .flatMap((each) => each.nodes.map((node) => `${each.id}: ${node.html} ${node.failureSummary}`))"""
 
 
 def chromium_path():
-    found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
+    """The headless shell comes first: the whole browser spends a second of CPU on each window's own parts."""
+    found = map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"))
     return os.environ.get("STEPWELL_TEST_CHROMIUM") or next(filter(None, found), None)
 
 

@@ -2,7 +2,8 @@
 const named = /^\/w\/([^/]+)/.exec(location.pathname);
 
 export const workspace = named?.[1] === undefined ? undefined : decodeURIComponent(named[1]);
-export const basePath = workspace === undefined ? "/" : `/w/${workspace}`;
+/** Still encoded, as the router compares it. */
+export const basePath = named?.[0] ?? "/";
 
 export function workspaceHome(name: string): string {
   return `/w/${encodeURIComponent(name)}/runs`;
