@@ -14,7 +14,7 @@ async def list_reviews(
     waiting: Annotated[bool, typer.Option("--waiting", help="Only those that are still to be published.")] = False,
     limit: Annotated[int, typer.Option("--limit", metavar="N", min=1, max=100_000, help="How many.")] = 50,
 ) -> None:
-    """List the reviews that runs have made, read one, and publish or dismiss it."""
+    """List reviews, read one, and publish or dismiss it."""
     found = await invocation.workspace.reviews.newest(limit=limit, only_waiting=waiting)
     heading = ("RUN", "MADE", "PULL REQUEST", "VERDICT", "FINDINGS", "PUBLISHED", "TITLE")
     none = "No review is waiting." if waiting else "No reviews. Make one: stepwell run pr_review"
