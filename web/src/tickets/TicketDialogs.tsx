@@ -7,7 +7,6 @@ import { useAction } from "../api/queries";
 import { links } from "../shell/links";
 import { ActionDialog } from "../ui/ActionDialog";
 import { Field } from "../ui/Field";
-import { isUnended } from "./statuses";
 import { TicketFields, type Draft } from "./TicketFields";
 
 interface Props {
@@ -35,21 +34,6 @@ export function NewTicketDialog({ parent, onClose }: { parent?: string; onClose:
       onClose={onClose}
     >
       <TicketFields draft={draft} onChange={(change) => setDraft({ ...draft, ...change })} />
-    </ActionDialog>
-  );
-}
-
-/** Only the fields that were touched are sent, so that someone else's change to another stands. */
-export function EditDialog({ ticket: { id, title, body, assignee, status }, onClose }: Props) {
-  const [changes, setChanges] = useState<Partial<Draft>>({});
-  const edit = useAction(
-    () => api.PATCH("/api/v1/tickets/{ticket}", { params: { path: { ticket: id } }, body: changes }),
-    onClose,
-  );
-  const draft = { title, body, assignee: assignee ?? "", status: isUnended(status) ? status : "open", ...changes };
-  return (
-    <ActionDialog title={`Edit ${id}`} verb="Save" action={edit} onClose={onClose}>
-      <TicketFields draft={draft} onChange={(change) => setChanges({ ...changes, ...change })} />
     </ActionDialog>
   );
 }

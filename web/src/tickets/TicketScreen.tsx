@@ -15,9 +15,10 @@ import { Screen } from "../ui/Screen";
 import { Loaded } from "../ui/states";
 import { Time } from "../ui/time";
 import { Value } from "../values/Value";
+import { EditDialog } from "./EditDialog";
 import { ticketQuery } from "./reading";
 import { isUnended, ticketLooks } from "./statuses";
-import { EditDialog, EndDialog, type Ending } from "./TicketDialogs";
+import { EndDialog, type Ending } from "./TicketDialogs";
 import { History, Parts, WaitingRuns } from "./TicketRelations";
 
 export default function TicketScreen() {
@@ -35,7 +36,7 @@ function NamedTicket({ name }: { name: string }) {
       <Button icon={Pencil} onClick={() => setDialog("edit")}>
         Edit
       </Button>
-      <Button onClick={() => setDialog("cancel")}>Cancel</Button>
+      <Button onClick={() => setDialog("cancel")}>Cancel the ticket</Button>
       <Button variant="danger" onClick={() => setDialog("fail")}>
         Fail
       </Button>
