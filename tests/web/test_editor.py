@@ -55,7 +55,7 @@ def test_a_template_is_built_from_the_palette_wired_by_drag_mended_and_launched(
     expect(editor.text).not_to_be_focused()
     editor.button("Redo").click()
 
-    editor.button("Run").click()
+    editor.button("Save and run").click()
     editor.button("Add a manual trigger").click()
     expect(page).to_have_url(re.compile(r"/launch\?template=built$"))
     assert source_of(site, "built") == (
@@ -185,3 +185,30 @@ def test_the_steps_of_a_group_are_chosen_wired_and_removed_in_the_graph(site, vi
     editor.save_as(2)
     expected = GROUPED.replace("id: fix\n", "id: fix\n    after: ship\n")
     assert source_of(site, "grouped") == expected.replace('test, script: "true"', "wait, wait: 10m")
+
+
+GATED = """\
+steps:
+  - {id: v, set: 1}
+  - {id: ok, after: v, bodyKey: human.gate, prompt: Ship}
+  - {id: ship, after: ok, set: 1}
+  - {id: rollback, after: ok.rejected, set: 1}
+  - {id: never, after: [ship, rollback], set: 1}
+"""
+
+
+def test_a_templates_screen_has_its_warnings_and_removing_its_gate_asks_first(site, visit):
+    site.apply("gated", GATED)
+    editor = Editor(visit(site.server, "/templates/gated"))
+    page = editor.page
+    expect(page.get_by_text(re.compile('Line 6: .*"never"'))).to_be_visible()
+    page.get_by_role("link", name="Edit").click()
+    expect(editor.text).to_be_visible()
+    editor.node("ok").get_by_role("button").press("Delete")
+    expect(page.get_by_role("dialog")).to_contain_text("whether ship and rollback run")
+    editor.button("Keep it").click()
+    expect(editor.button("Run")).to_be_visible()
+    editor.node("ok").click()
+    editor.button("Remove the step").click()
+    editor.button("Remove it").click()
+    expect(editor.text).to_contain_text("{id: rollback, after: v,")

@@ -59,7 +59,7 @@ def test_a_form_is_checked_and_starts_one_run_which_can_be_run_again(site, visit
     assert site.call("GET", "/runs/last")["trigger"]["payload"] == given | {"note": "c"}
 
 
-def test_a_template_that_cannot_be_started_says_why(site, visit):
+def test_a_template_that_cannot_be_started_says_why_and_one_that_can_starts_by_key(site, visit):
     for name in ("off", "muted"):
         site.apply(name, "steps: [{id: a, set: 1}]")
     site.apply("merged", "{triggers: [PrMerged], steps: [{id: a, set: 1}]}")
@@ -75,3 +75,11 @@ def test_a_template_that_cannot_be_started_says_why(site, visit):
         page.goto(f"/launch?template={name}")
         expect(page.get_by_text(why)).to_be_visible()
         expect(page.get_by_role("link", name=fix)).to_have_attribute("href", address)
+
+    site.apply("plain", "steps: [{id: a, set: 1}]")
+    page.goto("/launch")
+    page.get_by_role("link", name="plain").click()
+    expect(page.get_by_text("It takes no inputs.")).to_be_visible()
+    page.keyboard.press("Control+Enter")
+    expect(page).to_have_url(re.compile(r"/runs/\w+$"))
+    assert len(page.context.pages) == 1

@@ -64,7 +64,7 @@ def test_the_list_is_live_filters_and_catches_up_after_a_restart(site, visit):
     failed = site.run("broken", "steps: [{id: a, script: 'echo {{said}} >&2; false'}]", until="failed", said=MARKUP)
     expect(rows.first).to_contain_text(MARKUP)
     gated = site.run("gated", GATED, until="suspended")
-    expect(rows.first).to_contain_text('step "ask"')
+    expect(rows.first).to_contain_text("ask asks: ")
     seen.audit()
 
     page.get_by_role("button", name="Failed").click()

@@ -68,6 +68,9 @@ def test_a_failure_is_explained_retried_and_forked(site, visit):
     expect(page.get_by_role("link", name="shop v2")).to_be_visible()
     assert site.call("GET", "/runs/last")["state"]["pay"] == "other"
     assert (site.cli.folder / "payments").read_text() == "paid\npaid\n"
+    page.get_by_role("link", name=f"run {run_id[:8]}").click()
+    page.get_by_role("link", name="shop v1").click()
+    expect(page.get_by_text("used version 1. This is version 2")).to_be_visible()
 
 
 def test_each_wait_is_ended_where_it_is_told(site, visit):
@@ -147,9 +150,21 @@ def test_the_page_catches_up_after_a_kill_and_asks_before_it_repeats_an_effect(s
     site.cli.wait_for_file("begun")
     expect_status(page, "Running")
 
+    site.apply("later", "steps: [{id: a, set: 1}]")
+    other, late = guest.context.new_page(), guest.context.new_page()
+    for each in (other, late):
+        each.goto("/launch?template=later")
+        expect(each.get_by_text("It takes no inputs.")).to_be_visible()
+
     site.server.kill()
     expect(page.get_by_role("alert")).to_contain_text("Reconnecting")
+    other.get_by_role("button", name="Start the run").click()
+    expect(other.get_by_text("The server does not answer")).to_be_visible()
+    late.get_by_role("link", name="Spend").click()
+    expect(late.get_by_text("opens once the server is back")).to_be_visible()
     site.start_again()
+    expect(late.get_by_role("heading", name="Spend", exact=True)).to_be_visible()
+    expect(other.get_by_text("It is back, so try again.")).to_be_visible()
     expect(notices(page)).to_contain_text("push was interrupted")
     expect_status(page, "Failed")
     expect(page.get_by_role("alert")).to_have_count(0)

@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 
 from playwright.sync_api import expect
@@ -135,6 +136,7 @@ def test_items_and_rounds_are_filtered_and_opened_down_to_their_attempts_and_sta
     guest.audit()
     attempts = part(page, "Attempts 2")
     expect(value(attempts, "Error")).to_contain_text(["try 1", "try 2"])
+    expect(panel).to_contain_text(re.compile(r"In attempts[\d.]+ m?s"))
     guest.audit()
 
     page.goto(f"/runs/{run}?step=fix")

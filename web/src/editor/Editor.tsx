@@ -12,13 +12,14 @@ import styles from "./Editor.module.css";
 import { editsOf } from "./edits";
 import { GraphPane } from "./GraphPane";
 import { Inspector, type Tab } from "./Inspector";
+import { RemovalQuestion, type Removal } from "./RemovalQuestion";
 import { RunButton } from "./RunButton";
 import { DiscardButton } from "./saving/DiscardButton";
 import type { Draft } from "./saving/drafts";
 import { Notices } from "./saving/Notices";
 import { Questions } from "./saving/Questions";
 import { useSaving } from "./saving/useSaving";
-import { isExport } from "./steps";
+import { isExport, routedBy } from "./steps";
 import { Source } from "./text/Source";
 import { TextPane } from "./TextPane";
 import { useChecks } from "./useChecks";
@@ -57,12 +58,29 @@ export function Editor({ workspace, id, began }: { workspace: string; id: string
     },
     [edits],
   );
+  const focusTab = () => forms.current?.querySelector<HTMLElement>("[role=tab][aria-selected=true]")?.focus();
+  const [removal, setRemoval] = useState<Removal | null>(null);
+  const removeOrAsk = useCallback(
+    (name: string): boolean => {
+      const { reading, steps } = source.snapshot();
+      const doomed = steps.find((each) => each.name === name);
+      const routed = doomed ? routedBy(reading.value, doomed).map((each) => each.id) : [];
+      if (routed.length === 0) return edits.remove(name);
+      setRemoval({ name, routed });
+      return false;
+    },
+    [source, edits],
+  );
   const onRemove = useCallback(
     (name: string) => {
-      if (edits.remove(name)) forms.current?.querySelector<HTMLElement>("[role=tab][aria-selected=true]")?.focus();
+      if (removeOrAsk(name)) focusTab();
     },
-    [edits],
+    [removeOrAsk],
   );
+  const removeAnyway = (name: string) => {
+    flushSync(() => setRemoval(null));
+    if (edits.remove(name)) focusTab();
+  };
   const problems = checks.found?.problems;
   const trail = [{ label: "Templates", to: links.templates() }];
   return (
@@ -87,7 +105,13 @@ export function Editor({ workspace, id, began }: { workspace: string; id: string
               Save as a copy
             </Button>
           )}
-          <RunButton id={id} template={reading.value} edits={edits} save={() => saving.save()} />
+          <RunButton
+            id={id}
+            template={reading.value}
+            edits={edits}
+            isChanged={saving.isChanged}
+            save={() => saving.save()}
+          />
           <Button variant="primary" aria-keyshortcuts="Control+S Meta+S" isBusy={saving.isSaving} onClick={save}>
             Save
           </Button>
@@ -107,10 +131,14 @@ export function Editor({ workspace, id, began }: { workspace: string; id: string
           {...{ problems, selected, onSelect, onAdd }}
           outline={checks.outline}
           isUnparsed={checks.isUnparsed}
+          onRemove={removeOrAsk}
           edits={isExport(reading.value) ? undefined : edits}
         />
         <TextPane source={source} snapshot={snapshot} checks={checks} isBlank={text === "" && !saving.error} />
       </div>
+      {removal && (
+        <RemovalQuestion {...removal} onRemove={() => removeAnyway(removal.name)} onClose={() => setRemoval(null)} />
+      )}
       <Questions id={id} text={text} saving={saving} />
     </Screen>
   );

@@ -17,10 +17,11 @@ interface Props extends Pick<Checks, "outline" | "isUnparsed"> {
   selected: string | null;
   onSelect: (name: string | null) => void;
   onAdd: (entry: PaletteEntry, after: string | null) => void;
+  onRemove: (name: string) => void;
 }
 
 export const GraphPane = memo(function GraphPane(props: Props) {
-  const { outline, isUnparsed, problems = [], edits, selected, onSelect, onAdd } = props;
+  const { outline, isUnparsed, problems = [], edits, selected, onSelect, onAdd, onRemove } = props;
   // As text, so that the graph is left alone while the same steps have problems.
   const marks = JSON.stringify(marksOf(problems));
   const editing = useMemo<Editing | undefined>(
@@ -28,11 +29,11 @@ export const GraphPane = memo(function GraphPane(props: Props) {
       edits && {
         onConnect: edits.connect,
         onDisconnect: edits.disconnect,
-        onRemove: edits.remove,
+        onRemove,
         onDrop: (entry, after) => onAdd(JSON.parse(entry) as PaletteEntry, after),
         problems: new Map(JSON.parse(marks) as ReturnType<typeof marksOf>),
       },
-    [edits, onAdd, marks],
+    [edits, onAdd, onRemove, marks],
   );
   const takeFirst = (event: DragEvent) => {
     if (!event.dataTransfer.types.includes(ENTRY_TYPE)) return;

@@ -14,11 +14,12 @@ interface Props {
   id: string;
   template: unknown;
   edits: Edits;
+  isChanged: boolean;
   save: () => Promise<boolean>;
 }
 
 /** Saves, and opens the launcher. That lists only templates with a manual trigger, which is the default. */
-export function RunButton({ id, template, edits, save }: Props) {
+export function RunButton({ id, template, edits, isChanged, save }: Props) {
   const navigate = useNavigate();
   const prepare = useMutation({
     mutationFn: async () => {
@@ -41,7 +42,7 @@ export function RunButton({ id, template, edits, save }: Props) {
   return (
     <>
       <Button icon={Play} isBusy={prepare.isPending} onClick={run}>
-        Run
+        {isChanged ? "Save and run" : "Run"}
       </Button>
       {prepare.data === "barred" && (
         <Dialog

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 
 import { placedProblems, placedSteps } from "./locating";
 import { renameStep } from "./renaming";
-import { addStep, connect, disconnect, removeStep } from "./steps";
+import { addStep, connect, disconnect, removeStep, routedBy, stepNamed } from "./steps";
 import { read } from "./yaml/reading";
 import { rewrite } from "./yaml/rewrite";
 
@@ -43,6 +43,20 @@ test("what waited for a removed step alone waits for what that step did", () => 
   const after = text("{id: c, after: [a.x]}", "{id: d, after: [c]}");
   expect(rewrite(before, (keys) => removeStep(keys, "b"))).toBe(after);
   expect(rewrite("steps: []\nfinally: [{id: z}]\n", (keys) => removeStep(keys, "finally/z"))).toBe("steps: []\n");
+});
+
+test("the steps that a removal would free of a route are known, a gate's plain edge included", () => {
+  const steps = [
+    { id: "v" },
+    { id: "ok", after: "v", bodyKey: "human.gate" },
+    { id: "ship", after: "ok" },
+    { id: "rollback", after: ["v", "ok.rejected"] },
+    { id: "big", after: "ship", if: "x" },
+    { id: "tell", after: "big.true" },
+    { id: "log", after: "big" },
+  ];
+  const routed = (name: string) => routedBy({ steps }, stepNamed({ steps }, name)).map((each) => each.id);
+  expect(["ok", "big", "v", "ship"].map(routed)).toEqual([["ship", "rollback"], ["tell"], [], []]);
 });
 
 test("a step takes the free route of an if, and goes into a group that is empty", () => {

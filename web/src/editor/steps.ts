@@ -124,6 +124,13 @@ export function removeStep(template: Keys, name: string): unknown {
   return withValue(template, step.list, rest.length === 0 && step.list.join() === "finally" ? undefined : rest);
 }
 
+/** The steps that wait for one of its routes, and would lose that condition with it. A gate's plain edge is a route. */
+export function routedBy(template: unknown, step: Step): Step[] {
+  const isRouted = (edge: string) =>
+    sourceOf(edge) === step.id && (edge !== step.id || step.keys.bodyKey === "human.gate");
+  return siblingsOf(template, step).filter((each) => edgesOf(each.keys).some(isRouted));
+}
+
 export function connect(template: Keys, from: string, to: string, route?: string | null): unknown {
   const [source, target] = [stepNamed(template, from), stepNamed(template, to)];
   if (source.list.join() !== target.list.join()) {

@@ -4,7 +4,8 @@ import { useEffect, useState } from "react";
 import { answerOf, api, type Schemas } from "../api/client";
 import { outlineOfText } from "../graph/outlines";
 import { placedProblems } from "./locating";
-import { looksLikeJson, read } from "./yaml/reading";
+import { fileNameOf } from "./yaml/fileName";
+import { read } from "./yaml/reading";
 
 const ASKS_AFTER_MS = 250;
 const MOST_PROBLEMS = 200;
@@ -17,7 +18,7 @@ export function useChecks(id: string, typed: string) {
     return () => clearTimeout(timer);
   }, [typed]);
 
-  const file = () => `${id}.${looksLikeJson(text) ? "json" : "yaml"}`;
+  const file = () => fileNameOf(id, text);
   const once = { staleTime: "static", gcTime: 0, placeholderData: keepPreviousData } as const;
   const validation = useQuery({
     queryKey: ["editor", "problems", id, text],

@@ -50,6 +50,11 @@ interface Props {
 export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTurn, editing }: Props) {
   const { nodes, edges } = useMemo(() => elementsOf(drawing), [drawing]);
   const boxes = useMemo(() => new Map(drawing.boxes.map((box) => [box.key, box])), [drawing]);
+  const wiredRoutes = useMemo(
+    () =>
+      new Set(drawing.wires.flatMap(({ from, edge }) => (edge.route === null ? [] : [`${from.key}.${edge.route}`]))),
+    [drawing],
+  );
   const selected = boxOnPath(boxes, path);
   const opening = useMemo(() => whatMatters(drawing, statuses), [drawing, statuses]);
   const camera = useCamera({ drawing, pane, selected, opening, hasStatuses: Boolean(statuses?.size) });
@@ -108,6 +113,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
     ...edits,
     direction: drawing.direction,
     isEditing: editing !== undefined,
+    wiredRoutes,
     isFar,
     problems: editing?.problems,
     statuses,

@@ -164,7 +164,7 @@ export function outletsOf({ routes, bodyKey }: Step): (string | null)[] {
 }
 
 function Handles({ box }: { box: Box }) {
-  const { direction, isEditing } = useScene();
+  const { direction, isEditing, wiredRoutes } = useScene();
   const isWired = isEditing && isWirable(box);
   const isTarget = isWired && box.step.kind !== "trigger";
   const outlets = isWired ? outletsOf(box.step) : [null];
@@ -178,6 +178,7 @@ function Handles({ box }: { box: Box }) {
           type="source"
           position={outward}
           isConnectable={isWired}
+          data-wired={(route !== null && wiredRoutes.has(`${box.key}.${route}`)) || undefined}
           className={classes(styles.handle, route !== null && styles.route, !isWired && styles.hidden)}
           style={{ [direction === "down" ? "left" : "top"]: `${((index + 0.5) / outlets.length) * 100}%` }}
           title={isWired ? "Drag to the step that follows" : undefined}

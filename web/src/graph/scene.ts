@@ -19,6 +19,8 @@ interface Scene {
   statuses: Statuses | undefined;
   problems: Editing["problems"] | undefined;
   isEditing: boolean;
+  /** Each as `key.route`. A wire names its route, so its handle need not. */
+  wiredRoutes: ReadonlySet<string>;
   /** From afar a step is one large sign of its status, which can be seen and costs little to draw. */
   isFar: boolean;
   selected: Box | undefined;

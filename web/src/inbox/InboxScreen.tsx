@@ -8,7 +8,7 @@ import { ReviewList } from "./ReviewList";
 import { Waiting } from "./Waiting";
 
 const tabs = [
-  { id: "waiting", label: "Waiting", View: Waiting },
+  { id: "waiting", label: "To decide", View: Waiting },
   { id: "plans", label: "All plans", View: PlanList },
   { id: "reviews", label: "All reviews", View: ReviewList },
 ] as const;

@@ -1,5 +1,5 @@
 import { Play } from "lucide-react";
-import { useRef, useState, type ReactNode } from "react";
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { useNavigate } from "react-router";
 
@@ -44,6 +44,21 @@ export function LaunchForm({ template, given, note }: Props) {
     );
   };
 
+  // Right after a template is chosen, the focus is still outside the form.
+  const shown = useRef<HTMLFormElement>(null);
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || !shown.current?.checkVisibility()) return;
+    // On any link but the chosen template's, these keys open a new tab.
+    if (document.activeElement?.matches("a:not([aria-current=true])")) return;
+    event.preventDefault();
+    submit(shown.current);
+  });
+  useEffect(() => {
+    const listener = (event: KeyboardEvent) => onKeyDown(event);
+    addEventListener("keydown", listener);
+    return () => removeEventListener("keydown", listener);
+  }, []);
+
   const view = (
     <LinkButton variant="quiet" isSmall to={links.template(template.id)}>
       View the template
@@ -52,13 +67,11 @@ export function LaunchForm({ template, given, note }: Props) {
   return (
     <Card title={template.name} actions={view}>
       <form
+        ref={shown}
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
           submit(event.currentTarget);
-        }}
-        onKeyDown={(event) => {
-          if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit(event.currentTarget);
         }}
       >
         {template.description && <p className="soft wrapped">{template.description.trim()}</p>}

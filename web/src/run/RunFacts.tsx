@@ -22,7 +22,7 @@ export function RunFacts({ run, origin }: { run: Run; origin: Schemas["RunOrigin
       </>
     ),
     Template: origin?.isOfStoredTemplate ? (
-      <Link to={links.template(run.templateId)}>
+      <Link to={links.template(run.templateId, run.templateVersion)}>
         {run.templateId} v{run.templateVersion}
       </Link>
     ) : (

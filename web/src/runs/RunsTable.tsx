@@ -6,6 +6,7 @@ import { cost, shortId } from "../ui/format";
 import { RowLink, Table, type Column } from "../ui/Table";
 import { Duration, Time } from "../ui/time";
 import type { Run } from "./filters";
+import { brief } from "./reasons";
 import styles from "./RunsTable.module.css";
 
 const LONGEST_REASON = 300;
@@ -40,7 +41,7 @@ function RunName({ run }: { run: Run }) {
       </span>{" "}
       {reason && (
         <span className={styles.reason} title={reason}>
-          {reason}
+          {brief(reason)}
         </span>
       )}
     </RowLink>

@@ -4,7 +4,8 @@ export const links = {
   run: (id: string, step?: string) => withQuery(`/runs/${encodeURIComponent(id)}`, { step }),
   launch: (template?: string) => withQuery("/launch", { template }),
   templates: () => "/templates",
-  template: (id: string) => `/templates/${encodeURIComponent(id)}`,
+  /** `ran` is the version of the run that links to it. */
+  template: (id: string, ran?: number) => withQuery(`/templates/${encodeURIComponent(id)}`, { ran: ran?.toString() }),
   editor: (id?: string) => withQuery("/editor", { template: id }),
   inbox: () => "/inbox",
   plan: (id: string) => `/inbox/plans/${encodeURIComponent(id)}`,

@@ -3,7 +3,7 @@ import { createBrowserRouter, Navigate, type RouteObject } from "react-router";
 
 import { basePath } from "../api/workspace";
 import { Loading } from "../ui/states";
-import { Broken, NotFound } from "./faults";
+import { Broken, NotFound, standInFor } from "./faults";
 import { Shell } from "./Shell";
 
 /** A new first segment must also be added to the server's list, in `front.py`. */
@@ -26,7 +26,10 @@ const screens: Record<string, () => Promise<{ default: ComponentType }>> = {
 
 const children: RouteObject[] = [
   { index: true, element: <Navigate to="/runs" replace /> },
-  ...Object.entries(screens).map(([path, load]) => ({ path, lazy: { Component: async () => (await load()).default } })),
+  ...Object.entries(screens).map(([path, load]) => ({
+    path,
+    lazy: { Component: async () => (await load().catch(standInFor)).default },
+  })),
   { path: "*", Component: NotFound },
 ];
 

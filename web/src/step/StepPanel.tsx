@@ -115,7 +115,7 @@ function Details({ subject }: { subject: Subject }) {
   const View = views[chosen];
   return (
     <>
-      <Summary step={step} />
+      <Summary subject={subject} />
       <div className={styles.tabs}>
         <Tabs label="Parts of the step" tabs={tabs} chosen={chosen} onChoose={choose}>
           <View subject={subject} />

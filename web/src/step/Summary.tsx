@@ -4,9 +4,11 @@ import type { Schemas } from "../api/client";
 import { links } from "../shell/links";
 import { Callout } from "../ui/Callout";
 import { Facts } from "../ui/Card";
-import { cost, shortId } from "../ui/format";
+import { cost, duration, shortId } from "../ui/format";
 import { Duration, Time } from "../ui/time";
 import styles from "./StepPanel.module.css";
+import type { Subject } from "./subject";
+import { useTimeInAttempts } from "./timeInAttempts";
 
 /** For `Facts`. Work that cost nothing has none. */
 export function spendFacts(work: Schemas["Attempt"] | Schemas["Step"]) {
@@ -17,10 +19,13 @@ export function spendFacts(work: Schemas["Attempt"] | Schemas["Step"]) {
   };
 }
 
-export function Summary({ step }: { step: Schemas["StepOverview"] }) {
+export function Summary({ subject }: { subject: Subject }) {
+  const { step } = subject;
+  const inAttempts = useTimeInAttempts(subject);
   const facts = {
     Started: step.startedAt && <Time at={step.startedAt} />,
     Duration: step.startedAt && <Duration of={step} />,
+    "In attempts": inAttempts !== undefined && duration(inAttempts),
     ...spendFacts(step),
     Route: step.route,
     "Child run": step.childRunId && (

@@ -17,6 +17,7 @@ import { LongText } from "../values/LongText";
 import { useTemplate } from "./data";
 import { History } from "./History";
 import { OffCallout } from "./IdleTriggers";
+import { EarlierVersion, Problems } from "./Notices";
 import styles from "./TemplateScreen.module.css";
 import { TemplateSwitch } from "./TemplateSwitch";
 import { Triggers } from "./Triggers";
@@ -60,7 +61,9 @@ export default function TemplateScreen() {
       <Loaded query={found}>
         {(shown) => (
           <>
+            <EarlierVersion version={shown.version} />
             <OffCallout template={shown} />
+            <Problems template={shown} />
             <div className={styles.pair}>
               <Definition id={id} source={shown.source} />
               <Triggers template={shown} />

@@ -3,6 +3,7 @@ import { LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 
 import { ApiError } from "../api/client";
+import { useConnection } from "../api/connection";
 import { Button } from "./Button";
 import { Callout } from "./Callout";
 import styles from "./states.module.css";
@@ -31,7 +32,10 @@ export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title
 
 /** Shows nothing without an error. */
 export function ErrorNote({ error, onRetry }: { error: Error | null; onRetry?: () => void }) {
+  const isConnected = useConnection() === "connected";
   if (!error) return null;
+  // The note stays, since what was asked for is not sent again by itself.
+  const isBack = isConnected && error instanceof ApiError && error.status === 0;
   const problems =
     error instanceof ApiError ? error.problems.filter((each) => !error.message.includes(each.message.slice(1))) : [];
   const retry = onRetry && (
@@ -40,8 +44,10 @@ export function ErrorNote({ error, onRetry }: { error: Error | null; onRetry?: (
     </Button>
   );
   return (
-    <Callout tone="bad" role="alert" actions={retry}>
-      <p className="wrapped">{error.message}</p>
+    <Callout tone={isBack ? "warn" : "bad"} role="alert" actions={retry}>
+      <p className="wrapped">
+        {isBack ? "That got no answer while the server was away. It is back, so try again." : error.message}
+      </p>
       {problems.map((problem, index) => (
         <p key={index} className="wrapped">
           {problem.line !== null && `Line ${problem.line}: `}

@@ -9,7 +9,7 @@ import { cost, duration } from "../ui/format";
 import { Empty } from "../ui/states";
 import { Duration, useClock } from "../ui/time";
 import { useSize } from "../ui/useSize";
-import { scaleOf, spanOf, ticksOf, type Scale, type Span } from "./scale";
+import { foldLabelsOf, scaleOf, spanOf, ticksOf, type Scale, type Span } from "./scale";
 import styles from "./Waterfall.module.css";
 
 type Live = Schemas["LiveStep"];
@@ -74,16 +74,14 @@ export function Waterfall({ run, steps, selected, onSelect }: Props) {
               {label}
             </span>
           ))}
-          {folds.map(({ start, end, from, to }) => (
+          {foldLabelsOf(scale, axis?.width ?? Infinity).map(({ from, to, ms }) => (
             <span
-              key={start}
+              key={from}
               className={styles.foldLabel}
               style={{ left: percent(from), width: percent(to - from) }}
-              title={`${duration(end - start)} in which no step began or ended, drawn shorter`}
+              title={`${duration(ms)} in which no step began or ended, drawn shorter`}
             >
-              {duration(end - start)
-                .split(" ", 2)
-                .join(" ")}
+              {duration(ms).split(" ", 2).join(" ")}
               <span className="unseen"> drawn shorter</span>
             </span>
           ))}

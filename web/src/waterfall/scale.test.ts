@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { scaleOf, spanOf, ticksOf } from "./scale";
+import { foldLabelsOf, scaleOf, spanOf, ticksOf } from "./scale";
 
 const [SECOND, HOUR] = [1000, 3_600_000];
 const folds = (moments: number[]) =>
@@ -58,4 +58,11 @@ test("a run of no length has an axis, and only an open step grows", () => {
   const step = { startedAt: new Date(1000).toISOString(), finishedAt: null };
   expect(spanOf({ ...step, status: "running" }, 5000)).toEqual({ start: 1000, end: 5000 });
   expect(spanOf({ ...step, status: "cancelled" }, 5000)).toEqual({ start: 1000, end: 1000 });
+});
+
+test("folds side by side share a label where two would overlap", () => {
+  const scale = scaleOf([0, 2 * SECOND, 30 * SECOND, 62 * SECOND]);
+  const lengths = (width: number) => foldLabelsOf(scale, width).map(({ ms }) => ms / SECOND);
+  expect(lengths(260)).toEqual([60]);
+  expect(lengths(1000)).toEqual([28, 32]);
 });

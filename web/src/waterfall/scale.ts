@@ -121,6 +121,25 @@ export function ticksOf({ stretches, at }: Scale, origin: number, width: number)
   });
 }
 
+const FOLD_LABEL_PX = 52;
+
+interface FoldLabel extends Pick<Stretch, "from" | "to"> {
+  ms: number;
+}
+
+/** Folds that are too close for a label each share one, with the sum of their lengths. */
+export function foldLabelsOf({ stretches }: Scale, width: number): FoldLabel[] {
+  const labels: FoldLabel[] = [];
+  for (const fold of stretches.filter(({ isFolded }) => isFolded)) {
+    const last = labels.at(-1);
+    if (last && ((fold.from + fold.to - last.from - last.to) / 2) * width < FOLD_LABEL_PX) {
+      last.to = fold.to;
+      last.ms += length(fold);
+    } else labels.push({ from: fold.from, to: fold.to, ms: length(fold) });
+  }
+  return labels;
+}
+
 function exactly(ms: number): string {
   const unit = UNITS.find((each) => ms >= each.ms);
   if (!unit) return "0";

@@ -1,7 +1,7 @@
 import { answerOf, api, ApiError } from "../../api/client";
 import { isExport } from "../steps";
 import { dressedLike } from "../yaml/dress";
-import { looksLikeJson } from "../yaml/reading";
+import { looksLikeJson } from "../yaml/fileName";
 import type { Version } from "./drafts";
 
 export interface Stored extends Version {

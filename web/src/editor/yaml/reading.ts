@@ -1,5 +1,7 @@
 import { isMap, isScalar, isSeq, parseDocument, type ParsedNode } from "yaml";
 
+import { looksLikeJson } from "./fileName";
+
 export interface Reading {
   text: string;
   root: ParsedNode | null;
@@ -51,13 +53,5 @@ function keepSpellings(node: unknown, isText: boolean): void {
       const name = String(key);
       if (isText || !ANY_VALUE_KEYS.has(name)) keepSpellings(value, isText || TEXT_KEYS.has(name));
     }
-  }
-}
-
-export function looksLikeJson(text: string): boolean {
-  try {
-    return /^\s*\{\s*"/.test(text) && Boolean(JSON.parse(text));
-  } catch {
-    return false;
   }
 }
