@@ -34,7 +34,7 @@ def test_a_template_is_built_launched_watched_approved_retried_and_forked(site, 
     add("Script", "deploy", "Script", "test -e mended || { echo no route >&2; exit 1; }; echo once >> deploys")
     expect(page.get_by_role("region", name="Problems")).to_have_text("No problems")
     guest.audit()
-    press(page, "Run")
+    press(page, "Save and run")
 
     press(page, "Start the run")
     expect(page).to_have_url(re.compile(r"/runs/\w+$"))

@@ -26,7 +26,7 @@ export function RemovalQuestion(props: Removal & { onRemove: () => void; onClose
     >
       <p className="wrapped">
         It decides whether <strong>{list.format(routed)}</strong> {routed.length > 1 ? "run" : "runs"}. Without it,{" "}
-        {routed.length > 1 ? "they would all" : "that step would"} run every time that the steps before have.
+        {routed.length > 1 ? "they would all" : "that step would"} run every time, with no such condition.
       </p>
     </Dialog>
   );
