@@ -11,6 +11,7 @@ from stepwell.store.firings import SqlFirings
 from stepwell.store.forks import SqlForks
 from stepwell.store.graphs import GraphCache
 from stepwell.store.history import SqlHistory
+from stepwell.store.homes import SqlHomes
 from stepwell.store.inbox import SqlInbox
 from stepwell.store.meetings import SqlMeetings
 from stepwell.store.notebook import SqlNotebook
@@ -62,6 +63,7 @@ class Stores:
         self.reviews = SqlReviews(self.database)
         self.admission = SqlAdmission(self.database)
         self.forks = SqlForks(self.database)
+        self.homes = SqlHomes(self.database)
         self.plans = SqlPlans(self.database)
 
     def close(self) -> None:

@@ -5,6 +5,7 @@ A change here needs a migration; a test holds the two together.
 
 from stepwell.store.schema import (
     admission,
+    cluster,
     code,
     forks,
     meetings,
@@ -23,6 +24,7 @@ from stepwell.store.schema.base import metadata
 __all__ = [
     "REVISION",
     "admission",
+    "cluster",
     "code",
     "forks",
     "meetings",
@@ -38,4 +40,4 @@ __all__ = [
     "triggers",
 ]
 
-REVISION = "0014"
+REVISION = "0015"

@@ -1,0 +1,1 @@
+"""Runs on Temporal: a workflow takes a run's turns, and workers run its bodies."""

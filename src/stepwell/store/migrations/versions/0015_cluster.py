@@ -1,0 +1,30 @@
+"""Calls that wait for a worker, and the hosts that have a run's or a space's files."""
+
+from alembic import op
+from sqlalchemy import BigInteger, Column, ForeignKeyConstraint, Integer, PrimaryKeyConstraint, Text
+
+revision = "0015"
+down_revision = "0014"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "calls",
+        *(Column(name, Text, nullable=False) for name in ("id", "root_id", "run_id", "step_id")),
+        *(Column(name, Integer, nullable=False) for name in ("item", "attempt")),
+        Column("queue", Text, nullable=False),
+        Column("host", Text),
+        Column("stop", Integer, nullable=False),
+        Column("worker", Text),
+        Column("claimed_at", BigInteger),
+        *(Column(name, Text) for name in ("ending", "wakeups", "result")),
+        PrimaryKeyConstraint("id", name="pk_calls"),
+        ForeignKeyConstraint(["root_id"], ["runs.id"], name="fk_calls_root_id", ondelete="CASCADE"),
+    )
+    op.create_index("ix_calls_by_root", "calls", ["root_id"])
+    op.create_table(
+        "homes",
+        Column("name", Text, nullable=False),
+        Column("host", Text, nullable=False),
+        PrimaryKeyConstraint("name", name="pk_homes"),
+    )

@@ -1,0 +1,34 @@
+"""What workers on several machines share."""
+
+from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Table, Text
+
+from stepwell.store.schema.base import metadata
+
+# One call of a body, from the turn that offers it to the turn that takes its result.
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("root_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+    Column("run_id", Text, nullable=False),
+    Column("step_id", Text, nullable=False),
+    Column("item", Integer, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("queue", Text, nullable=False),
+    Column("host", Text),
+    Column("stop", Integer, nullable=False),
+    Column("worker", Text),
+    Column("claimed_at", BigInteger),
+    Column("ending", Text),
+    Column("wakeups", Text),
+    Column("result", Text),
+    Index("ix_calls_by_root", "root_id"),
+)
+
+# The host that has the files of a root run ("run:ID") or of a space ("space:ID").
+homes = Table(
+    "homes",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+)
