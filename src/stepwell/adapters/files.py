@@ -1,13 +1,18 @@
 """The layout of a workspace's `.stepwell/` folder."""
 
+import os
+import re
 import zlib
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 
 from stepwell.adapters.step_logs import LogWriter, StepLogs
+from stepwell.core.errors import StoreError
 from stepwell.core.records import StepKey
 
 DATA_FOLDER = ".stepwell"
+_HOST_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 
 
 class WorkspaceFiles:
@@ -29,6 +34,22 @@ class WorkspaceFiles:
         if not ignore.exists() or not ignore.stat().st_size:
             ignore.write_text("*\n")
 
+    @cached_property
+    def host(self) -> str:
+        """Names this folder among those that share a database. It is safe in the name of a task queue."""
+        path = self.data / "host"
+        try:
+            if not path.exists():
+                self.create()
+                _write_once(path, f"{_machine_name()}-{os.urandom(4).hex()}\n")
+            name = path.read_text(errors="replace").strip()
+        except OSError as error:
+            raise StoreError(f"{path}: cannot be used: {error.strerror}. Make its folder writable.") from None
+        if not _HOST_NAME.fullmatch(name):
+            fix = "Put the old name back, or delete the file to make this folder a new host."
+            raise StoreError(f"{path}: this is no host's name, which has only letters, digits and . _ - in it. {fix}")
+        return name
+
     def run_dir(self, run_id: str) -> Path:
         folder = self.run_dirs / run_id
         folder.mkdir(parents=True, exist_ok=True)
@@ -45,3 +66,21 @@ class WorkspaceFiles:
     def open_log(self, run_id: str, key: StepKey, attempt: int) -> StepLogs:
         log = LogWriter(partial(self.log_path, run_id, key), f"--- attempt {attempt} ---\n" if attempt > 1 else "")
         return StepLogs(log, partial(self.transcript_path, run_id, key))
+
+
+def _machine_name() -> str:
+    return re.sub(r"[^a-z0-9]+", "-", os.uname().nodename.lower().partition(".")[0])[:40].strip("-") or "host"
+
+
+def _write_once(path: Path, text: str) -> None:
+    """The file is whole or absent, and of several processes the first one's stands."""
+    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}")
+    try:
+        with draft.open("w") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileExistsError):
+            path.hardlink_to(draft)
+    finally:
+        draft.unlink(missing_ok=True)
