@@ -7,6 +7,7 @@ from tests.support.cli import Cli
 from tests.support.github_fixture import github  # noqa: F401
 from tests.support.isolation import isolate_this_process
 from tests.support.office import Office
+from tests.support.postgres import Postgres
 
 isolate_this_process()
 
@@ -35,6 +36,13 @@ def office(cli, monkeypatch):
         monkeypatch.setenv(name, value)
     with Office(cli) as office:
         yield office
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A test that stops it starts it again."""
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture

@@ -27,6 +27,12 @@ def _an_origin(text: str) -> str:
     return text
 
 
+def a_database_url(text: str) -> str:
+    if not text.startswith(("postgresql://", "postgres://")):
+        raise ValueError("must be a PostgreSQL URL, such as postgresql://user@db.example.com/stepwell")
+    return text
+
+
 class WorkspaceConfig(Model):
     agents: dict[str, AgentConfig] = Field(default={}, description="The agents that steps can name.")
     teams: dict[str, TeamConfig] = Field(default={}, description="The teams of agents that steps can name.")
@@ -46,6 +52,9 @@ class WorkspaceConfig(Model):
         default="24h", description="A step that is suspended for longer fails its run."
     )
     max_concurrent_steps: Count = Field(default=32, description="How many bodies one process runs at once.")
+    database: Annotated[str, AfterValidator(a_database_url)] | None = Field(
+        default=None, repr=False, description="The URL of a PostgreSQL database, in place of the SQLite file."
+    )
     public_url: Annotated[str, AfterValidator(_an_origin)] | None = Field(
         default=None, description="Where others reach the server, behind a proxy or a tunnel."
     )

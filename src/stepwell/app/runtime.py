@@ -11,6 +11,7 @@ from stepwell.adapters.files import WorkspaceFiles
 from stepwell.adapters.presence import FilePresence
 from stepwell.adapters.system import RandomIds, SystemClock
 from stepwell.app.config import WorkspaceConfig, read_config
+from stepwell.app.database_url import find_database_url
 from stepwell.app.plugins import load_plugins
 from stepwell.app.shipped import Shipped
 from stepwell.app.tracing.settings import HEADER_VARIABLES, wanted_exporters
@@ -88,11 +89,21 @@ class Runtime:
             self._has_plugins = True
         return self.built_ins.registry
 
+    @cached_property
+    def database_url(self) -> str | None:
+        """Of PostgreSQL. It may hold a password."""
+        return find_database_url(self.files.workspace, self.environment)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other machines may use the database."""
+        return self.database_url is not None
+
     @property
     def has_database(self) -> bool:
         """Commands that only read ask first, so that they make no workspace of a folder that is none."""
         try:
-            return "stores" in vars(self) or bool(self.files.database.stat())
+            return "stores" in vars(self) or self.is_shared or bool(self.files.database.stat())
         except (FileNotFoundError, NotADirectoryError):
             return False
         except OSError as error:
@@ -106,6 +117,10 @@ class Runtime:
 
         try:
             self.files.create()
+            if self.database_url is not None:
+                from stepwell.store.postgres import open_postgres
+
+                return Stores(open_postgres(self.database_url))
             return Stores(open_sqlite(self.files.database))
         except FileExistsError:
             raise StoreError(f"{self.files.data}: this is not a folder. Move it away.") from None

@@ -31,11 +31,13 @@ def bring_up_to_date(connector: Connector, name: str, prepare: Sequence[str] = (
             for statement in prepare:
                 driver.execute(statement)
         with connector.transaction(connection, connector.begin_write):
+            # Another process may have got there first.
+            revision = _revision_of(connection, name)
             if revision is None:
                 schema.metadata.create_all(connection, checkfirst=False)
                 _versions.create(connection)
                 connection.execute(_versions.insert().values(version_num=schema.REVISION))
-            else:
+            elif revision != schema.REVISION:
                 migrate(connection)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stepwell.adapters.system import RandomIds
+from stepwell.app.database_url import URL_VARIABLE
 from stepwell.app.runtime import Runtime
 from stepwell.app.testbed.clock import VirtualClock
 from stepwell.app.testbed.memory import MemoryRuns
@@ -40,9 +41,10 @@ async def perform(home: Runtime, prepared: Prepared, find: Callable[[str], Await
     clock = VirtualClock(home.clock.now() if setting.now is None else as_epoch_ms(setting.now))
     with TemporaryDirectory(prefix="stepwell-test-", ignore_cleanup_errors=True) as scratch:
         folder = await asyncio.to_thread(Path(scratch).resolve)
-        runtime = Runtime(folder, home.environment | {"STEPWELL_WORKSPACE": str(folder)}, wire)
+        environment = {name: value for name, value in home.environment.items() if name != URL_VARIABLE}
+        runtime = Runtime(folder, environment | {"STEPWELL_WORKSPACE": str(folder)}, wire)
         runtime.is_traced = False
-        vars(runtime).update(clock=clock, config=home.config)
+        vars(runtime).update(clock=clock, config=home.config, database_url=None)
         try:
             await asyncio.to_thread(_furnish, runtime, prepared)
             is_real = bool(prepared.case.real_stubs())
