@@ -7,7 +7,7 @@ from tests.support.cli import Cli
 from tests.support.github_fixture import github  # noqa: F401
 from tests.support.isolation import isolate_this_process
 from tests.support.office import Office
-from tests.support.postgres import Postgres
+from tests.support.postgres import IS_EVERYWHERE, Postgres
 
 isolate_this_process()
 
@@ -18,11 +18,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def cli(tmp_path):
+def cli(tmp_path, request):
     folder, home = tmp_path / "workspace", tmp_path / "home"
     folder.mkdir()
     home.mkdir()
     cli = Cli(folder, home)
+    if IS_EVERYWHERE and not request.node.get_closest_marker("own_database"):
+        cli.environment["STEPWELL_DATABASE_URL"] = request.getfixturevalue("database_url")
     yield cli
     cli.close()
 
@@ -43,6 +45,13 @@ def postgres():
     """A test that stops it starts it again."""
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture
+def database_url(postgres):
+    """Of a PostgreSQL database that has Stepwell's tables, and nothing in them."""
+    with postgres.lent_database() as url:
+        yield url
 
 
 @pytest.fixture

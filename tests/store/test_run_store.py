@@ -1,8 +1,6 @@
-"""The contract of the engine's store, on a real file with its real writer thread."""
+"""The contract of the engine's store, on both real databases, with the real writer thread."""
 
 import asyncio
-import sqlite3
-from contextlib import closing
 from dataclasses import astuple, replace
 
 import pytest
@@ -14,19 +12,10 @@ from stepwell.core.records import AttemptRecord, RunRecord, Signal, StepRecord, 
 from stepwell.core.statuses import AttemptStatus, Gravity, Status
 from stepwell.core.usage import Usage
 from stepwell.engine.ports import Commit, OwnershipLostError
-from stepwell.store.sqlite import open_sqlite
-from stepwell.store.stores import Stores
 
 pytestmark = pytest.mark.anyio
 
 GRAPH = Graph(PipelineDefinition.model_validate({"steps": [{"id": "a", "kind": "join"}]}))
-
-
-@pytest.fixture
-def stores(tmp_path):
-    stores = Stores(open_sqlite(tmp_path / "s.db"))
-    yield stores
-    stores.close()
 
 
 def new_run(run_id="r"):
@@ -101,12 +90,11 @@ async def test_an_ended_run_takes_no_signal(stores):
     assert not await stores.runs.send(Signal("unknown", "cancel", 7))
 
 
-async def test_a_writer_waits_for_another_process_and_a_reader_does_not(stores, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "s.db", isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
+async def test_a_writer_waits_for_another_process_and_a_reader_does_not(stores):
+    connector = stores.database.connector
+    with connector.connect() as other, connector.transaction(other, connector.begin_write):
         writing = asyncio.create_task(stores.runs.commit(commit_of(new_run(), is_new=True)))
         assert await stores.runs.find("r") is None
         assert not writing.done()
-        other.execute("COMMIT")
     await writing
     assert (await stores.runs.find("r")).owner == "me"

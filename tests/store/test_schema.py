@@ -5,14 +5,20 @@ from contextlib import closing, suppress
 
 import pytest
 from sqlalchemy import create_engine
-from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.schema import CreateIndex, CreateTable
 
 from stepwell.core.errors import StoreError
-from stepwell.store import commits, schema, upgrade
+from stepwell.store import schema, upgrade
+from stepwell.store.postgres import open_postgres
 from stepwell.store.sqlite import open_sqlite
-from stepwell.store.statements import Prepared
 from stepwell.store.upgrade import migrate
+
+POSTGRESQL_LAYOUT = (
+    "SELECT table_name, ordinal_position, column_name, data_type, collation_name, is_nullable, column_default "
+    "FROM information_schema.columns WHERE table_schema = 'public'",
+    "SELECT indexname, indexdef FROM pg_indexes WHERE schemaname = 'public'",
+    "SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'public'::regnamespace",
+    "SELECT * FROM alembic_version",
+)
 
 
 def layout(path):
@@ -33,6 +39,30 @@ def test_the_migrations_build_the_readable_schema(tmp_path):
         migrate(connection)
     engine.dispose()
     assert layout(tmp_path / "migrated.db") == layout(tmp_path / "created.db")
+
+
+def test_the_migrations_build_the_readable_schema_on_postgresql(postgres, database_url):
+    def layout(url):
+        with postgres.connect(url) as database:
+            return [sorted(database.execute(query)) for query in POSTGRESQL_LAYOUT]
+
+    migrated = postgres.new_database()
+    engine = create_engine(migrated.replace("postgresql:", "postgresql+stepwell:"))
+    with engine.begin() as connection:
+        migrate(connection)
+    engine.dispose()
+    open_postgres(migrated).engine.dispose()
+    columns, indexes, constraints, revision = layout(database_url)
+    assert layout(migrated) == [columns, indexes, constraints, revision]
+    assert ("steps", "step_id", "text", "C") in [
+        (table, name, kind, order) for table, _, name, kind, order, *_ in columns
+    ]
+    partial = {index.name for table in schema.metadata.sorted_tables for index in table.indexes if is_partial(index)}
+    assert {name for name, definition in indexes if " WHERE " in definition} == partial
+
+
+def is_partial(index):
+    return index.dialect_options["sqlite"]["where"] is not None
 
 
 def test_every_connection_syncs_fully_in_wal_mode(tmp_path):
@@ -59,17 +89,6 @@ def test_a_database_that_is_not_ours_to_change_is_left_as_it_is(tmp_path, change
     with pytest.raises(StoreError, match=message):
         open_sqlite(path)
     assert path.read_bytes() == before
-
-
-def test_the_schema_and_the_write_path_compile_for_postgresql():
-    dialect, lite = postgresql.dialect(), sqlite.dialect()
-    for table in schema.metadata.sorted_tables:
-        assert "ROWID" not in str(CreateTable(table).compile(dialect=dialect))
-        for index in table.indexes:
-            assert str(CreateIndex(index).compile(dialect=dialect)) == str(CreateIndex(index).compile(dialect=lite))
-    statements = [each for each in vars(commits).values() if isinstance(each, Prepared)]
-    assert statements
-    assert all("%(" in statement.compile(dialect)[0] for statement in statements)
 
 
 @pytest.mark.parametrize(("ending", "revision"), [("pass", "9000"), ("op.execute('nonsense')", schema.REVISION)])

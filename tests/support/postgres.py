@@ -6,7 +6,8 @@ import signal
 import socket
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from tests.support.cli import PATIENCE_SECONDS, REPOSITORY, wait_until
 
 PROGRAMS = (REPOSITORY / (os.environ.get("STEPWELL_TOOLS") or ".tools") / "cluster/bin").resolve()
 PASSWORD = "a-password-for-this-test"
+IS_EVERYWHERE = os.environ.get("STEPWELL_TEST_DATABASE") == "postgresql"
+"""Whether the workspace of every test is on PostgreSQL."""
 
 
 class Postgres:
@@ -71,6 +74,22 @@ class Postgres:
         with self.connect(self.url("postgres")) as connection:
             connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
+
+    @contextmanager
+    def lent_database(self):
+        """A copy of one with Stepwell's tables, which is quicker than making them."""
+        url = self.new_database(f"TEMPLATE {self._template} STRATEGY FILE_COPY")
+        yield url
+        self.start()
+        with self.connect(self.url("postgres")) as connection:
+            connection.execute(f"DROP DATABASE IF EXISTS {url.rpartition('/')[2]} WITH (FORCE)")
+
+    @cached_property
+    def _template(self):
+        from stepwell.store.postgres import open_postgres
+
+        open_postgres(url := self.new_database()).engine.dispose()
+        return url.rpartition("/")[2]
 
     def start(self):
         """Returns once it takes connections. Does nothing if it is running."""

@@ -29,6 +29,7 @@ _RUN_WITHOUT_PAYLOAD = _BARE_RUN.add_columns(null().label("payload"))
 _BARE_STEPS = select(*(null() if each.name in ("details", "output") else each for each in steps.c)).where(
     steps.c.run_id == bindparam("run_id")
 )
+_WHOLE_STEPS = _BARE_STEPS.where(steps.c.item == WHOLE_STEP).order_by(steps.c.step_id)
 _ITEMS = (
     _BARE_STEPS.where(steps.c.step_id == bindparam("step"), steps.c.item >= bindparam("first"))
     .order_by(steps.c.item)
@@ -213,7 +214,7 @@ class SqlHistory:
         row = connection.execute(_BARE_RUN, {"run_id": run_id}).first()
         if row is None:
             return None
-        whole_steps = connection.execute(_BARE_STEPS.where(steps.c.item == WHOLE_STEP), {"run_id": run_id})
+        whole_steps = connection.execute(_WHOLE_STEPS, {"run_id": run_id})
         records = {record.key: record for record in map(rows.step_from, whole_steps)}
         return RunHistory(rows.run_from(row, None), self._graphs.load(connection, row.definition_digest), records)
 

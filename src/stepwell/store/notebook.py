@@ -17,7 +17,7 @@ class SqlNotebook:
         self._database = database
 
     async def read(self, run_id: str, step_key: str) -> dict[str, Json]:
-        query = select(notes.c.name, notes.c.value).filter_by(run_id=run_id, step_key=step_key)
+        query = select(notes.c.name, notes.c.value).filter_by(run_id=run_id, step_key=step_key).order_by("name")
         found = await self._database.read(lambda connection: connection.execute(query).all())
         return {row.name: json.loads(row.value) for row in found}
 

@@ -23,7 +23,7 @@ WITH_PAYLOAD = select(runs, payloads.c.payload).outerjoin(payloads)
 _RUN = WITH_PAYLOAD.where(runs.c.id == bindparam("run_id"))
 _OPEN_CHILDREN = WITH_PAYLOAD.where(
     runs.c.root_id == bindparam("root_id"), runs.c.parent_id.is_not(None), runs.c.status != Status.COMPLETED.value
-)
+).order_by(runs.c.position)
 _STEPS = select(steps).where(steps.c.run_id == bindparam("run_id")).order_by(steps.c.step_id, steps.c.item)
 _spend = attempts.c.input_tokens + attempts.c.output_tokens + attempts.c.cost_micros + attempts.c.unpriced_calls
 _OPEN_OR_PAID_ATTEMPTS = select(attempts).where(
@@ -61,8 +61,9 @@ class SqlRunStore:
 
     async def ahead_in(self, line_id: str) -> tuple[list[RunRecord], list[RunRecord]]:
         def query(connection: Connection) -> tuple[list[RunRecord], list[RunRecord]]:
+            in_order = select(runs).order_by(runs.c.id)
             holders, replaced = (
-                [rows.run_from(row, None) for row in connection.execute(select(runs).where(runs.c.id.in_(ids)))]
+                [rows.run_from(row, None) for row in connection.execute(in_order.where(runs.c.id.in_(ids)))]
                 for ids in heads_of(connection, line_id)
             )
             return holders, replaced

@@ -56,7 +56,7 @@ class SqlSpaceUses:
         query = query.join(definitions).where(
             templates.c.is_enabled, templates.c.version == template_versions.c.version
         )
-        ids = {space.id for space in wanted}
+        query, ids = query.order_by(templates.c.id), {space.id for space in wanted}
         return await self._database.read(
             lambda connection: {
                 each: row.id for row in connection.execute(query) for each in _ids_in(row.document, ids)
@@ -112,7 +112,7 @@ def _purpose(connection: Connection, space: Space) -> Purpose:
     known = tuple(map(json.loads, given))
     openers = _steps_with("forge.openPr", _document(connection, run.definition_digest))
     query = select(steps.c.output).filter_by(run_id=space.run_id).where(steps.c.step_id.in_(openers))
-    outputs = [json.loads(output) for output in connection.scalars(query) if output]
+    outputs = [json.loads(output) for output in connection.scalars(query.order_by(*steps.primary_key)) if output]
     return Purpose(known, tuple(str(output.get("url")) for output in outputs if isinstance(output, dict)))
 
 

@@ -32,7 +32,8 @@ class SqlSpaces:
         return self._database.connector.read(partial(_one, space_id, root))
 
     async def starting_with(self, prefix: str, limit: int, root: Path) -> list[Space]:
-        query = select(spaces).where(spaces.c.id.startswith(prefix, autoescape=True)).limit(limit)
+        query = select(spaces).where(spaces.c.id.startswith(prefix, autoescape=True)).order_by(spaces.c.id)
+        query = query.limit(limit)
         return await self._database.read(partial(_spaces, query, root))
 
     async def newest(self, limit: int, before: tuple[int, str] | None, root: Path) -> list[Space]:
@@ -45,7 +46,8 @@ class SqlSpaces:
 
     async def on_disk(self, root: Path) -> list[Space]:
         """Those that have worktrees, oldest first."""
-        query = select(spaces).where(spaces.c.id.in_(select(checkouts.c.space_id))).order_by(spaces.c.created_at)
+        query = select(spaces).where(spaces.c.id.in_(select(checkouts.c.space_id)))
+        query = query.order_by(spaces.c.created_at, spaces.c.id)
         return await self._database.read(partial(_spaces, query, root))
 
     async def add(self, space: Space, root: Path) -> None:

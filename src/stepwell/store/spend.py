@@ -30,7 +30,7 @@ class SqlSpend:
 
     async def between(self, first_day: int, last_day: int) -> list[tuple[int, str, str, Usage]]:
         """Each day, template and account that has spent anything."""
-        query = select(spend).where(spend.c.day.between(first_day, last_day))
+        query = select(spend).where(spend.c.day.between(first_day, last_day)).order_by(*spend.primary_key)
         found = await self._database.read(lambda connection: connection.execute(query).all())
         return [(row.day, row.template_id, row.account, Usage(*row[3:])) for row in found]
 

@@ -106,6 +106,7 @@ def _samples(connection: Connection, wanted: ColumnElement[bool], most_items: in
         .where(wanted)
         .subquery()
     )
-    for *row, last_attempt, rank, count in connection.execute(select(ranked).where(ranked.c.place <= most_items)):
+    first = select(ranked).where(ranked.c.place <= most_items).order_by(ranked.c.step_id, ranked.c.status, "item")
+    for *row, last_attempt, rank, count in connection.execute(first):
         others = count - rank if rank == most_items else 0
         yield Sample(rows.step_from(row), last_attempt == AttemptStatus.INTERRUPTED.value, others)

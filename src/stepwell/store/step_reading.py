@@ -66,7 +66,8 @@ class Snapshot:
 
     def items(self, run_id: str, step_id: str) -> list[StepRecord]:
         """All of them, with their outputs."""
-        return list(map(rows.step_from, self._connection.execute(select(steps).where(*_items_of(run_id, step_id)))))
+        query = select(steps).where(*_items_of(run_id, step_id)).order_by(steps.c.item)
+        return list(map(rows.step_from, self._connection.execute(query)))
 
     def whole_steps(self, run_id: str) -> dict[str, tuple[StepRecord, bool]]:
         """Each without its output, and whether it has one."""

@@ -58,7 +58,7 @@ class SqlTriggers:
     async def due(self, now: int) -> list[tuple[str, int]]:
         """Each template whose schedule has a slot at or before this time, with that slot."""
         slot = triggers.c.next_fire_at
-        query = select(triggers.c.template_id, slot).where(slot <= now).order_by(slot)
+        query = select(triggers.c.template_id, slot).where(slot <= now).order_by(slot, triggers.c.template_id)
         return await self._database.read(lambda connection: [(row[0], row[1]) for row in connection.execute(query)])
 
     async def switch(self, template_id: str, event_type: str, *, enabled: bool, now: int) -> None:

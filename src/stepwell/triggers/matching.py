@@ -11,11 +11,12 @@ from stepwell.core.values import Json, encode
 from stepwell.triggers.payloads import FilteredError, choices_of, hold_to, spelling_of
 
 _MOST_DIGESTS = 64
+_MOST_PATH_BYTES = 1500
 
 
 class MatchKeys(NamedTuple):
     paths: list[str]
-    """Without those that would make too many combinations."""
+    """Without those that would make too many combinations, or too long a key."""
     digests: list[str]
     """One for each combination of values that is allowed at `paths`."""
 
@@ -31,7 +32,8 @@ def matches(match: Mapping[str, Json], payload: dict[str, Json]) -> bool:
 def keys_of_match(match: Mapping[str, Json]) -> MatchKeys:
     allowed = {path: {*map(spelling_of, choices_of(choices))} for path, choices in match.items()}
     paths = sorted(allowed, key=lambda path: (len(allowed[path]), path))
-    count = 1
+    count, size = 1, 0
+    paths = [path for path in paths if (size := size + len(ascii(encode(path)))) <= _MOST_PATH_BYTES]
     paths = sorted([path for path in paths if (count := count * len(allowed[path])) <= _MOST_DIGESTS])
     return MatchKeys(paths, _digests([allowed[path] for path in paths]))
 
