@@ -3,6 +3,7 @@
 import os
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 from stepwell.adapters.step_logs import LogWriter, StepLogs
 from stepwell.core.errors import StoreError
 from stepwell.core.records import StepKey
+from stepwell.domain.logs import LogName, heading_of
+from stepwell.engine.ports import StepLog
 
 DATA_FOLDER = ".stepwell"
 _HOST_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
@@ -25,6 +28,9 @@ class WorkspaceFiles:
         self.run_dirs = self.data / "runs"
         self.clones = self.data / "repos"
         self.spaces = self.data / "spaces"
+        self.outbox = self.data / "outbox"
+        self.open_shared_log: Callable[[str, StepKey, int], StepLog] | None = None
+        """Set where logs are kept in the database."""
 
     def create(self) -> None:
         # Outputs and logs are nobody else's business.
@@ -63,8 +69,13 @@ class WorkspaceFiles:
     def transcript_path(self, run_id: str, key: StepKey) -> Path:
         return self.log_path(run_id, key).with_suffix(".transcript.jsonl")
 
-    def open_log(self, run_id: str, key: StepKey, attempt: int) -> StepLogs:
-        log = LogWriter(partial(self.log_path, run_id, key), f"--- attempt {attempt} ---\n" if attempt > 1 else "")
+    def path_of(self, name: LogName) -> Path:
+        return (self.log_path if name.kind == "log" else self.transcript_path)(name.run_id, name.key)
+
+    def open_log(self, run_id: str, key: StepKey, attempt: int) -> StepLog:
+        if self.open_shared_log is not None:
+            return self.open_shared_log(run_id, key, attempt)
+        log = LogWriter(partial(self.log_path, run_id, key), heading_of("log", attempt))
         return StepLogs(log, partial(self.transcript_path, run_id, key))
 
 

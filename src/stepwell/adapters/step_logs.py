@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
 from stepwell.core import limits
+from stepwell.domain.logs import heading_of, note_of_gap
 
 _PIECE_BYTES = limits.MIB
 
@@ -22,6 +24,11 @@ class LogWriter:
         self._room = 0
         self._is_closed = False
         self._lock = threading.Lock()
+
+    @property
+    def size(self) -> int:
+        """Of the log, as of this writer's last write."""
+        return self._offset or 0
 
     def write(self, text: str) -> None:
         with self._lock, suppress(OSError):
@@ -63,8 +70,7 @@ class StepLogs:
     def __init__(self, log: LogWriter, locate_transcript: Callable[[], Path]) -> None:
         self.write = log.write
         self._log = log
-        # The heading ends a line that a crash has cut.
-        self._transcript = LogWriter(locate_transcript, "\n")
+        self._transcript = LogWriter(locate_transcript, heading_of("transcript", 1))
 
     def transcribe(self, line: str) -> None:
         self._transcript.write(f"{line}\n")
@@ -74,26 +80,23 @@ class StepLogs:
         self._transcript.close()
 
 
-def left_out(size: int) -> range:
-    """The offsets that are no longer kept of a log of that size."""
-    return range(limits.LOG_END_BYTES, size - limits.LOG_END_BYTES)
+@dataclass(frozen=True, slots=True)
+class LogFile:
+    head: Path
+    size: int
 
+    @property
+    def gap(self) -> range:
+        return range(limits.LOG_END_BYTES, self.size - limits.LOG_END_BYTES)
 
-def read_span(head: Path, start: int, stop: int) -> bytes:
-    """Fewer bytes if the log ends before `stop`, or has dropped them since it was measured."""
-    data = b""
-    while start < stop:
-        piece, following = read_log(head, start, stop - start)
-        if not piece or following != start + len(piece):
-            break
-        data, start = data + piece, following
-    return data
+    def read(self, offset: int, most: int = _PIECE_BYTES) -> tuple[bytes, int]:
+        return read_log(self.head, offset, most)
 
 
 def read_log(head: Path, offset: int, most: int = _PIECE_BYTES) -> tuple[bytes, int]:
     """Some bytes from an offset on, and the offset to go on from. No bytes means that this is the end so far."""
     if offset >= limits.LOG_END_BYTES and offset < (kept_from := log_size(head) - limits.LOG_END_BYTES):
-        return f"\n[… {kept_from - offset:,} bytes left out …]\n".encode(), kept_from
+        return note_of_gap(offset, kept_from)
     path, start, _ = _place_of(head, offset)
     try:
         with path.open("rb") as file:

@@ -3,12 +3,13 @@
 import asyncio
 import codecs
 from bisect import bisect_right
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from stepwell.adapters.step_logs import read_log
+from stepwell.app.log_reading import LOGS_AT_A_TIME, ReadOn, logs_from
 from stepwell.app.lookup import find_step, read_outline
 from stepwell.app.runtime import Runtime
 from stepwell.core.limits import MIB
@@ -88,16 +89,15 @@ class LogPager:
         has_ended = outline.run.status.has_ended
         if only is not None and only[1] is not None:
             found = await self._runtime.stores.history.items(run_id, only[0], first=only[1], most=1)
-            await self._visit(run_id, prefix, found, place.items.setdefault(only[0], []))
+            await self._visit_items(run_id, prefix, found, place.items.setdefault(only[0], []))
             return has_ended or any(item.status.has_ended for item in found)
         wanted = [record for key, record in outline.records.items() if only in (None, key)]
-        for record in sorted(wanted, key=lambda record: positions[record.key[0]]):
+        unread = [record for record in wanted if not _holds(place.steps, positions[record.key[0]])]
+        async for record, read in self._with_logs(run_id, sorted(unread, key=lambda record: positions[record.key[0]])):
             step_id = record.key[0]
-            if _holds(place.steps, positions[step_id]):
-                continue
             if record.item_count:
                 await self._walk_items(run_id, prefix, step_id, place.items.setdefault(step_id, []))
-            await self._visit(run_id, prefix, [record], place.steps, positions[step_id])
+            await self._visit(run_id, prefix, record, read, place.steps, positions[step_id])
             if record.stands:
                 place.items.pop(step_id, None)
         return has_ended or (only is not None and any(record.status.has_ended for record in wanted))
@@ -108,36 +108,45 @@ class LogPager:
             if (edge := bisect_right(done, first)) % 2 and edge < len(done):
                 first = max(first, done[edge])
             items = await self._runtime.stores.history.items(run_id, step_id, first=first, most=_ITEMS_AT_A_TIME)
-            await self._visit(run_id, prefix, items, done)
+            await self._visit_items(run_id, prefix, items, done)
             if len(items) < _ITEMS_AT_A_TIME:
                 return
             first = (items[-1].key[1] or 0) + 1
 
-    async def _visit(
-        self, run_id: str, prefix: str, records: list[StepRecord], done: list[int], position: int = 0
-    ) -> None:
-        offsets = self.place.runs[run_id].offsets
-        for record in records:
-            number, name = position if record.key[1] is None else record.key[1], step_path(record.key)
-            if _holds(done, number):
-                continue
-            if record.attempts:
-                self._read(run_id, record, prefix + name, offsets)
-                if number % _READS_IN_A_TURN == 0:
-                    await asyncio.sleep(0)
-            if record.child_run_id is not None:
-                await self._walk(record.child_run_id, None, f"{prefix}{name}/")
-            if record.stands:
-                _add(done, number)
-                offsets.pop(name, None)
-                self.place.runs.pop(record.child_run_id or "", None)
+    async def _visit_items(self, run_id: str, prefix: str, items: list[StepRecord], done: list[int]) -> None:
+        unread = [item for item in items if not _holds(done, item.key[1] or 0)]
+        async for item, read in self._with_logs(run_id, unread):
+            await self._visit(run_id, prefix, item, read, done, item.key[1] or 0)
 
-    def _read(self, run_id: str, record: StepRecord, path: str, offsets: dict[str, int]) -> None:
-        file, name = self._runtime.files.log_path(run_id, record.key), step_path(record.key)
-        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    async def _with_logs(self, run_id: str, records: list[StepRecord]) -> AsyncIterator[tuple[StepRecord, ReadOn]]:
+        offsets = self.place.runs[run_id].offsets
+        for first in range(0, len(records), LOGS_AT_A_TIME):
+            some = records[first : first + LOGS_AT_A_TIME]
+            begun = {record.key: offsets.get(step_path(record.key), 0) for record in some if record.attempts}
+            read = await logs_from(self._runtime, run_id, begun)
+            for record in some:
+                yield record, read
+
+    async def _visit(
+        self, run_id: str, prefix: str, record: StepRecord, read: ReadOn, done: list[int], number: int
+    ) -> None:
+        offsets, name = self.place.runs[run_id].offsets, step_path(record.key)
+        if record.attempts:
+            await self._read(read, record.key, prefix + name, offsets)
+            if number % _READS_IN_A_TURN == 0:
+                await asyncio.sleep(0)
+        if record.child_run_id is not None:
+            await self._walk(record.child_run_id, None, f"{prefix}{name}/")
+        if record.stands:
+            _add(done, number)
+            offsets.pop(name, None)
+            self.place.runs.pop(record.child_run_id or "", None)
+
+    async def _read(self, read: ReadOn, key: StepKey, path: str, offsets: dict[str, int]) -> None:
+        name, decoder = step_path(key), codecs.getincrementaldecoder("utf-8")("replace")
         offset = offsets.get(name, 0)
         while True:
-            data, offset = read_log(file, offset)
+            data, offset = await read(key, offset)
             if not data:
                 return
             if self._chunks_left <= 0 or self._bytes_left <= 0:

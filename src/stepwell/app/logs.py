@@ -1,11 +1,10 @@
 """Reads the logs of a run's steps, and follows them."""
 
 import codecs
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from stepwell.adapters.step_logs import read_log
+from stepwell.app.log_reading import LOGS_AT_A_TIME, ReadOn, logs_from
 from stepwell.app.lookup import NotStartedError, find_run, find_step, read_history
 from stepwell.app.runtime import Runtime
 from stepwell.core.records import RunRecord, StepKey, step_path
@@ -53,32 +52,33 @@ class _Reader:
         self._finished: set[str] = set()
 
     async def news(self, history: RunHistory, only: StepKey | None, prefix: str) -> AsyncIterator[LogPiece]:
-        wanted = (key for key in history.records if only in (None, key, (key[0], None)))
-        for key in sorted(wanted, key=lambda key: (history.graph.position[key[0]], key[1] or 0)):
-            record, path = history.records[key], prefix + step_path(key)
-            if not record.attempts or path in self._finished:
-                continue
-            cursor = self._cursors.pop(path, None) or _Cursor(self._runtime.files.log_path(history.run.id, key))
-            for text in cursor.read():
-                yield LogPiece(path, text)
-            if record.child_run_id is not None:
-                async for piece in self.news(await read_history(self._runtime, record.child_run_id), None, f"{path}/"):
-                    yield piece
-            if record.stands:
-                self._finished.add(path)
-            else:
-                self._cursors[path] = cursor
+        begun = (key for key, each in history.records.items() if each.attempts and only in (None, key, (key[0], None)))
+        wanted = [(key, path) for key in begun if (path := prefix + step_path(key)) not in self._finished]
+        wanted.sort(key=lambda each: (history.graph.position[each[0][0]], each[0][1] or 0))
+        for first in range(0, len(wanted), LOGS_AT_A_TIME):
+            some = wanted[first : first + LOGS_AT_A_TIME]
+            cursors = {key: self._cursors.pop(path, _Cursor(key)) for key, path in some}
+            read = await logs_from(self._runtime, history.run.id, {key: each.offset for key, each in cursors.items()})
+            for key, path in some:
+                record = history.records[key]
+                while (text := await cursors[key].next_text(read)) is not None:
+                    yield LogPiece(path, text)
+                if record.child_run_id is not None:
+                    child = await read_history(self._runtime, record.child_run_id)
+                    async for piece in self.news(child, None, f"{path}/"):
+                        yield piece
+                if record.stands:
+                    self._finished.add(path)
+                else:
+                    self._cursors[path] = cursors[key]
 
 
 class _Cursor:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._offset = 0
+    def __init__(self, key: StepKey) -> None:
+        self.offset = 0
+        self._key = key
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
-    def read(self) -> Iterator[str]:
-        while True:
-            data, self._offset = read_log(self._path, self._offset)
-            if not data:
-                return
-            yield self._decoder.decode(data)
+    async def next_text(self, read: ReadOn) -> str | None:
+        data, self.offset = await read(self._key, self.offset)
+        return self._decoder.decode(data) if data else None

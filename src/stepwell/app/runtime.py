@@ -13,6 +13,7 @@ from stepwell.adapters.system import RandomIds, SystemClock
 from stepwell.app.config import WorkspaceConfig, read_config
 from stepwell.app.database_url import find_database_url
 from stepwell.app.plugins import load_plugins
+from stepwell.app.shared_logs import SharedLogs
 from stepwell.app.shipped import Shipped
 from stepwell.app.tracing.settings import HEADER_VARIABLES, wanted_exporters
 from stepwell.core.declaration import Catalog
@@ -32,6 +33,7 @@ from stepwell.engine.registry import PipelineBodyRegistry
 from stepwell.engine.services import Services, Settings
 
 if TYPE_CHECKING:
+    from stepwell.app.hosted_runs import HostedRuns
     from stepwell.app.tracing.listener import Tracing
     from stepwell.store.stores import Stores
 
@@ -52,6 +54,7 @@ class Runtime:
         self._wire = wire
         self.environment = dict(environment)
         self.files = WorkspaceFiles(folder)
+        self.shared_logs = SharedLogs(self.files)
         self.clock = SystemClock()
         self.presence = FilePresence(self.files.owners)
         self.listeners: list[Callable[[Graph, Changes], None]] = []
@@ -120,7 +123,8 @@ class Runtime:
             if self.database_url is not None:
                 from stepwell.store.postgres import open_postgres
 
-                return Stores(open_postgres(self.database_url))
+                self.shared_logs.send_to(stores := Stores(open_postgres(self.database_url)))
+                return stores
             return Stores(open_sqlite(self.files.database))
         except FileExistsError:
             raise StoreError(f"{self.files.data}: this is not a folder. Move it away.") from None
@@ -133,7 +137,8 @@ class Runtime:
     def engine(self) -> PipelineEngine:
         suspension_limit = parse_duration(self.config.suspended_step_timeout)
         settings = Settings(self.config.max_concurrent_steps, suspension_limit, linger_ms=self.linger_ms)
-        ports = (self.stores.runs, self.clock, RandomIds(), self.presence, self.files)
+        hosted = self.hosted_runs
+        ports = (hosted or self.stores.runs, self.clock, RandomIds(), self.presence, hosted or self.files)
         engine = PipelineEngine(
             Services(*ports, self.built_ins.registry, self.mask, settings, self.listeners, self.built_ins.home_of)
         )
@@ -141,6 +146,19 @@ class Runtime:
             engine.pause()
         self._start_tracing()
         return engine
+
+    @cached_property
+    def hosted_runs(self) -> "HostedRuns | None":
+        """Takes the place of the store and the files for the embedded engine, on a shared database."""
+        if not self.is_shared:
+            return None
+        from stepwell.app.hosted_runs import HostedRuns
+
+        return HostedRuns(self.stores, self.files, self.shared_logs)
+
+    async def flush_logs(self) -> None:
+        """Returns once all that bodies have written so far is stored. It waits an outage out."""
+        await self.shared_logs.flush()
 
     def _start_tracing(self) -> None:
         if self.is_traced and (exporters := wanted_exporters(os.environ)):
@@ -198,6 +216,8 @@ class Runtime:
 
     def pause(self, *, force: bool) -> None:
         self.is_paused = True
+        if force:
+            self.shared_logs.lose_patience()
         if "engine" in vars(self):
             self.engine.pause(force=force)
 
@@ -206,10 +226,12 @@ class Runtime:
             if "engine" in vars(self):
                 await self.engine.close()
                 del self.engine
+            await self.shared_logs.close()
         finally:
             if "stores" in vars(self):
                 self.stores.close()
                 del self.stores
+                vars(self).pop("hosted_runs", None)
         self.presence.close()
         if (tracing := self._tracing) is not None:
             self._tracing = None

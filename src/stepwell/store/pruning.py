@@ -6,6 +6,7 @@ from functools import partial
 from sqlalchemy import Connection, delete, exists, select
 
 from stepwell.store.database import Database
+from stepwell.store.holdings import leave_runs_to_their_hosts
 from stepwell.store.schema.forks import forks
 from stepwell.store.schema.money import budget_alerts, budgets
 from stepwell.store.schema.reviews import reviews
@@ -52,6 +53,7 @@ def _remove(connection: Connection, roots: dict[str, str | None]) -> tuple[list[
     removed = [row.id for row in connection.execute(still_ended.with_for_update()) if row.owner == roots[row.id]]
     below = select(runs.c.id).where(runs.c.root_id.in_(removed), runs.c.parent_id.is_not(None))
     children = list(connection.scalars(below))
+    leave_runs_to_their_hosts(connection, removed)
     # The firing stays, since it holds the dedupe key. The delivery's body goes with its run.
     started_them = select(firings.c.id).where(firings.c.run_id.in_(removed))
     connection.execute(delete(deliveries).where(deliveries.c.firing_id.in_(started_them)))

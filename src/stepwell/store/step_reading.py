@@ -47,42 +47,42 @@ class Snapshot:
     """The store at one moment."""
 
     def __init__(self, connection: Connection, graphs: GraphCache) -> None:
-        self._connection = connection
+        self.connection = connection
         self._graphs = graphs
 
     def run(self, run_id: str, *, with_payload: bool = False) -> RunRecord | None:
         if with_payload:
-            return find_run(self._connection, run_id)
-        row = self._connection.execute(select(runs).where(runs.c.id == run_id)).first()
+            return find_run(self.connection, run_id)
+        row = self.connection.execute(select(runs).where(runs.c.id == run_id)).first()
         return None if row is None else rows.run_from(row, None)
 
     def graph(self, run: RunRecord) -> Graph:
-        return self._graphs.load(self._connection, run.definition_digest)
+        return self._graphs.load(self.connection, run.definition_digest)
 
     def record(self, run_id: str, key: StepKey, *, with_output: bool = False) -> StepRecord | None:
         query = select(steps) if with_output else select(*_BARE)
-        row = self._connection.execute(query.where(*_of(steps, run_id, key))).first()
+        row = self.connection.execute(query.where(*_of(steps, run_id, key))).first()
         return None if row is None else rows.step_from(row)
 
     def items(self, run_id: str, step_id: str) -> list[StepRecord]:
         """All of them, with their outputs."""
         query = select(steps).where(*_items_of(run_id, step_id)).order_by(steps.c.item)
-        return list(map(rows.step_from, self._connection.execute(query)))
+        return list(map(rows.step_from, self.connection.execute(query)))
 
     def whole_steps(self, run_id: str) -> dict[str, tuple[StepRecord, bool]]:
         """Each without its output, and whether it has one."""
         query = select(*_BARE, steps.c.output.is_not(None)).where(steps.c.run_id == run_id, steps.c.item == WHOLE_STEP)
-        return {row.step_id: (rows.step_from(row[:-1]), bool(row[-1])) for row in self._connection.execute(query)}
+        return {row.step_id: (rows.step_from(row[:-1]), bool(row[-1])) for row in self.connection.execute(query)}
 
     def item_counts(self, run_id: str, step_id: str) -> dict[Status, int]:
         query = select(steps.c.status, func.count()).where(*_items_of(run_id, step_id)).group_by(steps.c.status)
-        return {Status(status): count for status, count in self._connection.execute(query)}
+        return {Status(status): count for status, count in self.connection.execute(query)}
 
     def indexes(self, run_id: str, step_id: str, statuses: Collection[Status]) -> list[int]:
         """Of the items that are stored with one of those statuses, in order."""
         is_wanted = steps.c.status.in_([status.value for status in statuses])
         query = select(steps.c.item).where(*_items_of(run_id, step_id), is_wanted).order_by(steps.c.item)
-        return list(self._connection.scalars(query))
+        return list(self.connection.scalars(query))
 
     def glimpses_of_items(self, run_id: str, step_id: str, indexes: Collection[int]) -> dict[StepKey, Glimpse]:
         def among(table: Table) -> list[ColumnElement[bool]]:
@@ -108,16 +108,16 @@ class Snapshot:
 
     def attempts(self, run_id: str, key: StepKey, *, after: int, most: int) -> list[AttemptRecord]:
         query = select(attempts).where(*_of(attempts, run_id, key), attempts.c.number > after)
-        return list(map(rows.attempt_from, self._connection.execute(query.order_by(attempts.c.number).limit(most))))
+        return list(map(rows.attempt_from, self.connection.execute(query.order_by(attempts.c.number).limit(most))))
 
     def _glimpses(self, *conditions: ColumnElement[bool]) -> dict[StepKey, Glimpse]:
         query = select(*_BARE, func.substr(steps.c.output, 1, GLIMPSED_CHARACTERS)).where(*conditions)
-        found = (Glimpse(rows.step_from(row[:-1]), row[-1]) for row in self._connection.execute(query))
+        found = (Glimpse(rows.step_from(row[:-1]), row[-1]) for row in self.connection.execute(query))
         return {each.record.key: each for each in found}
 
     def _grouped(self, query: Select[*tuple[Any, ...]]) -> list[Any]:
         """By its first column."""
-        return list(self._connection.execute(query.group_by(query.selected_columns[0])))
+        return list(self.connection.execute(query.group_by(query.selected_columns[0])))
 
 
 def _of(table: Table, run_id: str, key: StepKey) -> list[ColumnElement[bool]]:

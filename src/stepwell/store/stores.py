@@ -11,8 +11,10 @@ from stepwell.store.firings import SqlFirings
 from stepwell.store.forks import SqlForks
 from stepwell.store.graphs import GraphCache
 from stepwell.store.history import SqlHistory
+from stepwell.store.holdings import SqlHoldings
 from stepwell.store.homes import SqlHomes
 from stepwell.store.inbox import SqlInbox
+from stepwell.store.logs import SqlLogs
 from stepwell.store.meetings import SqlMeetings
 from stepwell.store.notebook import SqlNotebook
 from stepwell.store.plans import SqlPlans
@@ -64,6 +66,8 @@ class Stores:
         self.admission = SqlAdmission(self.database)
         self.forks = SqlForks(self.database)
         self.homes = SqlHomes(self.database)
+        self.holdings = SqlHoldings(self.database)
+        self.logs = SqlLogs(self.database)
         self.plans = SqlPlans(self.database)
 
     def close(self) -> None:

@@ -1,16 +1,16 @@
-"""One step's log, by byte range. All of this reads files, so call it in a thread."""
+"""One step's log, by byte range. All of this blocks, so call it in a thread."""
 
 import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
-from stepwell.adapters.step_logs import left_out, log_size, read_log, read_span
+from stepwell.adapters.step_logs import LogFile, log_size
 from stepwell.app.runtime import Runtime
 from stepwell.app.steps.places import Place
 from stepwell.core.limits import MIB
+from stepwell.domain.logs import KeptLog, LogKind, LogName, read_span
 
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
 _LONGEST_CHARACTER = 4
@@ -28,48 +28,51 @@ class Excerpt:
 class StoredLog:
     """As it was when it was measured. Offsets count all that was ever written, also what is no longer kept."""
 
-    path: Path
-    size: int
+    kept: KeptLog
     has_ended: bool
 
     @classmethod
-    def of(cls, runtime: Runtime, place: Place) -> Self:
-        return cls._at(runtime.files.log_path(place.level.run_id or "", place.key), place)
+    def of(cls, runtime: Runtime, place: Place, kind: LogKind = "log") -> Self:
+        # The status was read first, so a log that has ended is measured whole.
+        name, has_ended = LogName(place.level.run_id or "", place.key, kind), place.record.status.has_ended
+        if runtime.is_shared:
+            return cls(runtime.stores.logs.measure(place.snapshot.connection, name), has_ended)
+        path = runtime.files.path_of(name)
+        return cls(LogFile(path, log_size(path) if place.is_stored else 0), has_ended)
 
     @classmethod
     def transcript_of(cls, runtime: Runtime, place: Place) -> Self:
-        return cls._at(runtime.files.transcript_path(place.level.run_id or "", place.key), place)
+        return cls.of(runtime, place, "transcript")
 
-    @classmethod
-    def _at(cls, path: Path, place: Place) -> Self:
-        # The status was read first, so a log that has ended is measured whole.
-        return cls(path, log_size(path) if place.is_stored else 0, place.record.status.has_ended)
+    @property
+    def size(self) -> int:
+        return self.kept.size
 
     def after(self, offset: int, most: int) -> Excerpt:
         """It ends with a whole line, unless no line ends in it."""
-        offset, gap = min(offset, self.size), left_out(self.size)
+        offset, gap = min(offset, self.size), self.kept.gap
         if offset in gap:
             return self._note(offset, gap)
         floor, ceiling = self._kept_around(offset)
         start = self._character_start(offset, floor)
-        data = read_span(self.path, start, min(start + most, ceiling))
+        data = read_span(self.kept, start, min(start + most, ceiling))
         return self._decoded(start, data[: data.rfind(b"\n") + 1] or data, ceiling)
 
     def before(self, end: int, most: int) -> Excerpt:
         """It starts with a whole line, unless no line starts in it."""
-        end, gap = min(end, self.size), left_out(self.size)
+        end, gap = min(end, self.size), self.kept.gap
         if end - 1 in gap:
             return self._note(gap.start, gap)
         floor, ceiling = self._kept_around(end - 1)
         start = self._character_start(max(end - most, floor), floor)
-        data = read_span(self.path, start, end)
+        data = read_span(self.kept, start, end)
         skipped = 0 if start == floor else data.find(b"\n", 0, -1) + 1
         return self._decoded(start + skipped, data[skipped:], ceiling)
 
     def pieces(self) -> Iterator[bytes]:
         offset = 0
         while offset < self.size:
-            data, offset = read_log(self.path, offset)
+            data, offset = self.kept.read(offset)
             if not data:
                 return
             yield data
@@ -77,7 +80,7 @@ class StoredLog:
     def find(self, text: str, number: int) -> tuple[int, int | None]:
         """How often a text occurs, whatever its case and colours, and where it does for the `number`th time."""
         wanted, total, found = _folded(text), 0, None
-        offset, gap = 0, left_out(self.size)
+        offset, gap = 0, self.kept.gap
         while wanted and (excerpt := self.after(offset, MIB)).end > offset:
             offset = excerpt.end
             if excerpt.offset in gap:
@@ -93,7 +96,7 @@ class StoredLog:
         return total, found
 
     def _kept_around(self, offset: int) -> tuple[int, int]:
-        gap = left_out(self.size)
+        gap = self.kept.gap
         if not gap:
             return 0, self.size
         return (0, gap.start) if offset < gap.start else (gap.stop, self.size)
@@ -101,7 +104,7 @@ class StoredLog:
     def _character_start(self, offset: int, floor: int) -> int:
         if offset >= self.size:
             return offset
-        for byte in reversed(read_span(self.path, max(floor + 1, offset - _LONGEST_CHARACTER + 2), offset + 1)):
+        for byte in reversed(read_span(self.kept, max(floor + 1, offset - _LONGEST_CHARACTER + 2), offset + 1)):
             if byte & 0xC0 != 0x80:
                 break
             offset -= 1
@@ -114,7 +117,7 @@ class StoredLog:
         return Excerpt(start, end - len(decoder.getstate()[0]), text)
 
     def _note(self, offset: int, gap: range) -> Excerpt:
-        return Excerpt(offset, gap.stop, read_log(self.path, offset)[0].decode())
+        return Excerpt(offset, gap.stop, self.kept.read(offset)[0].decode())
 
 
 def _folded(text: str) -> str:

@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 
-from stepwell.adapters.step_logs import left_out, read_span
 from stepwell.app.steps.logs import StoredLog
 from stepwell.core.limits import MIB
 from stepwell.core.values import Json
+from stepwell.domain.logs import read_span
 
 _PAGE_BYTES = 2 * MIB
 """More than any one entry takes."""
@@ -22,12 +22,12 @@ class Entries:
 
 def read_entries(transcript: StoredLog, offset: int, most: int) -> Entries:
     """A line that a crash or the limit on size has cut is passed over."""
-    size, gap = transcript.size, left_out(transcript.size)
+    size, gap = transcript.size, transcript.kept.gap
     if offset in gap:
         text = f"{gap.stop - offset:,} bytes of the transcript are left out here."
         return Entries([{"offset": offset, "kind": "note", "text": text}], gap.stop, has_more=True)
     stop = min(offset + _PAGE_BYTES, gap.start if gap and offset < gap.start else size)
-    *lines, unfinished = read_span(transcript.path, offset, stop).split(b"\n")
+    *lines, unfinished = read_span(transcript.kept, offset, stop).split(b"\n")
     items: list[dict[str, Json]] = []
     for line in lines:
         if len(items) == most:

@@ -8,6 +8,7 @@ from stepwell.store.schema import (
     cluster,
     code,
     forks,
+    hosts,
     meetings,
     money,
     plans,
@@ -27,6 +28,7 @@ __all__ = [
     "cluster",
     "code",
     "forks",
+    "hosts",
     "meetings",
     "metadata",
     "money",
@@ -40,4 +42,4 @@ __all__ = [
     "triggers",
 ]
 
-REVISION = "0015"
+REVISION = "0016"
