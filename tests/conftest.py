@@ -8,6 +8,7 @@ from tests.support.github_fixture import github  # noqa: F401
 from tests.support.isolation import isolate_this_process
 from tests.support.office import Office
 from tests.support.postgres import IS_EVERYWHERE, Postgres
+from tests.support.temporal import Temporal
 
 isolate_this_process()
 
@@ -52,6 +53,12 @@ def database_url(postgres):
     """Of a PostgreSQL database that has Stepwell's tables, and nothing in them."""
     with postgres.lent_database() as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def temporal():
+    with Temporal() as server:
+        yield server
 
 
 @pytest.fixture

@@ -104,6 +104,9 @@ class Bench:
         signal = Signal(run_id or self.run_id, kind, self.world.clock.now(), event, payload)
         return self.do(self.process.engine.send(self.run_id, signal))
 
+    def close(self):
+        self.world.close()
+
     def do(self, coroutine):
         return self.world.loop.run_until_complete(self.process.do(coroutine))
 

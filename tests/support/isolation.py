@@ -7,7 +7,7 @@ from pathlib import Path
 
 CODING_AGENTS = ("claude", "codex", "opencode", "gemini", "gh")
 _THEIR_VARIABLES = ("ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "OPENCODE", "GEMINI_", "GOOGLE_", "XDG_")
-_THEIR_VARIABLES += ("GH_", "GITHUB_", "OTEL_", "STEPWELL_DATABASE_URL", "PG")
+_THEIR_VARIABLES += ("GH_", "GITHUB_", "OTEL_", "TEMPORAL_", "STEPWELL_DATABASE_URL", "PG")
 
 
 def isolate_this_process():

@@ -49,6 +49,13 @@ class FilePresence:
             await asyncio.gather(*(end_session(script[0]) for script in scripts if is_same_session(*script)))
             path.unlink()
 
+    async def clean_up_after_the_dead(self) -> None:
+        """For workers, whose steps go to any host, and so are not taken over by whoever could end their scripts."""
+        with suppress(FileNotFoundError):
+            for owner in [path.name for path in self._folder.iterdir() if not path.name.startswith(".")]:
+                if not self.is_alive(owner):
+                    await self.clean_up_after(owner)
+
     @contextmanager
     def tracking(self, leader: int, marker: str) -> Iterator[None]:
         """Needs no sync to disk: what loses the page cache also ends the processes."""

@@ -7,7 +7,7 @@ from itertools import islice
 
 from stepwell.app.firing import MOST_DRIVEN
 from stepwell.app.runtime import Runtime
-from stepwell.engine.engine import Drive
+from stepwell.engine.base import Underway
 
 _AT_A_TIME = 50
 _REST_AFTER_FAULT_MS = 10_000
@@ -30,7 +30,7 @@ class Adoption:
         runtime = self._runtime
         owners = await runtime.stores.agenda.owners()
         me = runtime.presence.owner
-        alive = {owner for owner in set(owners.values()) if owner != me and runtime.presence.is_alive(owner)}
+        alive = {owner for owner in set(owners.values()) if owner != me and runtime.is_alive(owner)}
         await self._adopt_all(run for run, owner in owners.items() if owner not in alive and not runtime.drive_of(run))
 
     async def offer_bodies(self) -> None:
@@ -48,7 +48,7 @@ class Adoption:
             has_adopted |= any(await asyncio.gather(*map(self._adopt, some)))
         return has_adopted
 
-    async def _adopt(self, run_id: str) -> Drive | None:
+    async def _adopt(self, run_id: str) -> Underway | None:
         try:
             run = await self._runtime.stores.runs.find(run_id)
             return None if run is None or run.status.has_ended else await self._runtime.engine.resume(run)

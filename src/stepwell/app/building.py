@@ -24,6 +24,7 @@ class StepKeys(TypedDict, total=False):
     label: str
     input_keys: str | Sequence[str]
     cwd: str
+    queue: str
     for_each: str
     item_key: str
     concurrency: int

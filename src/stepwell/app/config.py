@@ -16,6 +16,7 @@ from stepwell.domain.agent_config import AgentConfig
 from stepwell.domain.github_config import GitHubConfig
 from stepwell.domain.messaging import NotifyTargets, SlackConfig
 from stepwell.domain.teams import TeamConfig
+from stepwell.domain.temporal_config import TemporalConfig
 from stepwell.formats.document import read_text, refusal
 
 CONFIG_FILE = "stepwell.yaml"
@@ -55,6 +56,7 @@ class WorkspaceConfig(Model):
     database: Annotated[str, AfterValidator(a_database_url)] | None = Field(
         default=None, repr=False, description="The URL of a PostgreSQL database, in place of the SQLite file."
     )
+    temporal: TemporalConfig | None = Field(default=None, description="With this, workers drive the runs.")
     public_url: Annotated[str, AfterValidator(_an_origin)] | None = Field(
         default=None, description="Where others reach the server, behind a proxy or a tunnel."
     )

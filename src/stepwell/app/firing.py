@@ -12,7 +12,7 @@ from stepwell.core.inputs import payload_from
 from stepwell.core.outputs import storable_message
 from stepwell.core.values import Json
 from stepwell.domain.triggers import Armed, Delivery, Firing, Outcome, Shot
-from stepwell.engine.engine import Drive
+from stepwell.engine.base import Underway
 from stepwell.triggers.payloads import FilteredError, payload_for
 
 MOST_DRIVEN = 1000
@@ -28,8 +28,8 @@ def disabled(template_id: str) -> str:
 @dataclass(frozen=True, slots=True)
 class Fired:
     firing: Firing
-    drive: Drive | None
-    """Set if this process drives the run that it started."""
+    drive: Underway | None
+    """Set if this process has set going the run that it started."""
 
 
 class Firer:

@@ -16,7 +16,7 @@ from stepwell.core.statuses import Status
 from stepwell.core.validation.reads import reads_of
 from stepwell.domain.spaces import Space
 
-_CREATE_SPACE = "messaging.createSpace"
+CREATE_SPACE = "messaging.createSpace"
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,16 @@ def _survey(choice: Choice, catalog: Catalog) -> tuple[dict[str, str], set[str]]
     openings, folder_owners = {}, set[str]()
     for step, record, owner_id in _completed(choice.past, choice, choice.past.run.id):
         # One whose output was set has had no attempt, and names a space that is not the run's own.
-        if step.body_key == _CREATE_SPACE and isinstance(record.output, str):
+        if step.body_key == CREATE_SPACE and isinstance(record.output, str):
             openings[record.output] = step.id
-        if owner_id not in folder_owners and step.steps is None:
-            paths = (read.placeholder.path for read in reads_of(step, catalog.get(step.body_key or "")))
-            folder_owners.update(owner_id for path in paths if path in (("$run",), ("$run", "dir")))
+        if owner_id not in folder_owners and step.steps is None and reads_run_folder(step, catalog):
+            folder_owners.add(owner_id)
     return openings, folder_owners
+
+
+def reads_run_folder(step: StepDefinition, catalog: Catalog) -> bool:
+    paths = (read.placeholder.path for read in reads_of(step, catalog.get(step.body_key or "")))
+    return any(path in (("$run",), ("$run", "dir")) for path in paths)
 
 
 def _completed(past: Past, choice: Choice | None, owner_id: str) -> Iterator[tuple[StepDefinition, StepRecord, str]]:

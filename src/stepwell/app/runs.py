@@ -26,7 +26,7 @@ from stepwell.core.values import Json, storable, well_formed
 from stepwell.domain.forks import ForkPreview
 from stepwell.domain.history import RunHistory
 from stepwell.domain.periods import Period
-from stepwell.engine.engine import Drive
+from stepwell.engine.base import Underway
 
 _POLL_MS = 50
 _MOST_CLAIMS = 200
@@ -36,7 +36,7 @@ _MANY_RECORDS = 1000
 class RunHandle:
     """A run that this process has started or taken over."""
 
-    def __init__(self, drive: Drive | str, runtime: Runtime, forked_from: str | None = None) -> None:
+    def __init__(self, drive: Underway | str, runtime: Runtime, forked_from: str | None = None) -> None:
         """With only its id, it is a fork that another process took up first."""
         self.id = drive if isinstance(drive, str) else drive.run_id
         self._drive = None if isinstance(drive, str) else drive
@@ -48,14 +48,14 @@ class RunHandle:
         if self._drive is None:
             return await self._follow()
         try:
-            await asyncio.shield(self._drive.task)
+            machine = await self._drive.wait()
         except StoreError as error:
             raise StoreError(
                 f"{error}\nRun {self.id} stands as last stored. Continue it with: stepwell resume {self.id}"
             ) from error
-        machine = self._drive.driver.machine
-        history = RunHistory(machine.run, machine.graph, machine.ledger.records)
-        return self._view(history)
+        if machine is None:
+            return run_of(await read_history(self._runtime, self.id), self._runtime, forked_from=self._forked_from)
+        return self._view(RunHistory(machine.run, machine.graph, machine.ledger.records))
 
     async def _follow(self) -> PipelineRun:
         runtime = self._runtime
@@ -152,6 +152,7 @@ class Runs:
         plan = await self._forks.plan(await self._root(run, "fork"), request)
         if not yes:
             plan.refuse_repeated_effects()
+        await self._runtime.engine.reach()
         fork = await store_fork(self._runtime, plan)
         return RunHandle(await self._runtime.engine.resume(fork) or fork.id, self._runtime, plan.choice.past.run.id)
 
@@ -269,7 +270,7 @@ class Runs:
         drive = await self._runtime.engine.resume(run)
         return None if drive is None else await self._handle(drive)
 
-    async def _handle(self, drive: Drive) -> RunHandle:
+    async def _handle(self, drive: Underway) -> RunHandle:
         return RunHandle(drive, self._runtime, await self._runtime.stores.forks.source_of(drive.run_id))
 
     async def _see_ended(self, run: RunRecord) -> RunRecord:

@@ -22,17 +22,19 @@ from stepwell.core.errors import NotFoundError, StoreError, shortened, suggestio
 from stepwell.core.graph import Graph, Startable
 from stepwell.core.ledger import Changes
 from stepwell.core.masking import SecretMask
-from stepwell.core.records import RunRecord, Signal
+from stepwell.core.records import RunRecord, Signal, is_on_temporal
 from stepwell.core.values import well_formed
 from stepwell.domain.agents import AgentDispatchPort
 from stepwell.domain.templates import StoredTemplate, TemplateSummary
 from stepwell.domain.triggers import Firing
-from stepwell.engine.engine import Drive, PipelineEngine
+from stepwell.engine.base import Drive, Engine, Underway
+from stepwell.engine.engine import PipelineEngine
 from stepwell.engine.ports import HomeOf
 from stepwell.engine.registry import PipelineBodyRegistry
 from stepwell.engine.services import Services, Settings
 
 if TYPE_CHECKING:
+    from stepwell.app.cluster.link import Link
     from stepwell.app.hosted_runs import HostedRuns
     from stepwell.app.tracing.listener import Tracing
     from stepwell.store.stores import Stores
@@ -134,23 +136,34 @@ class Runtime:
             raise StoreError(f"{self.files.data}: cannot be written: {error.strerror}.{why} {fix}") from None
 
     @cached_property
-    def engine(self) -> PipelineEngine:
+    def link(self) -> "Link | None":
+        """To Temporal, if the workspace is on it."""
+        if self.config.temporal is None:
+            return None
+        from stepwell.app.cluster.link import Link
+
+        return Link(self.config.temporal, self.stores, self.environment)
+
+    @cached_property
+    def engine(self) -> Engine[Underway]:
         suspension_limit = parse_duration(self.config.suspended_step_timeout)
         settings = Settings(self.config.max_concurrent_steps, suspension_limit, linger_ms=self.linger_ms)
         hosted = self.hosted_runs
         ports = (hosted or self.stores.runs, self.clock, RandomIds(), self.presence, hosted or self.files)
-        engine = PipelineEngine(
-            Services(*ports, self.built_ins.registry, self.mask, settings, self.listeners, self.built_ins.home_of)
+        services = Services(
+            *ports, self.built_ins.registry, self.mask, settings, self.listeners, self.built_ins.home_of
         )
+        engine: Engine[Underway] = PipelineEngine(services) if self.link is None else self.link.engine(services)
         if self.is_paused:
             engine.pause()
-        self._start_tracing()
+        if self.link is None:
+            self.trace_by(self.drive_of)
         return engine
 
     @cached_property
     def hosted_runs(self) -> "HostedRuns | None":
         """Takes the place of the store and the files for the embedded engine, on a shared database."""
-        if not self.is_shared:
+        if not self.is_shared or self.link is not None:
             return None
         from stepwell.app.hosted_runs import HostedRuns
 
@@ -160,11 +173,12 @@ class Runtime:
         """Returns once all that bodies have written so far is stored. It waits an outage out."""
         await self.shared_logs.flush()
 
-    def _start_tracing(self) -> None:
+    def trace_by(self, stint_of: Callable[[str], object]) -> None:
+        """`stint_of` gives an object that lives for as long as this process alone changes a root run."""
         if self.is_traced and (exporters := wanted_exporters(os.environ)):
             from stepwell.app.tracing.listener import start_tracing
 
-            self._tracing = start_tracing(self, exporters)
+            self._tracing = start_tracing(self, exporters, stint_of)
             if self._tracing is not None:
                 self.listeners.append(self._tracing)
 
@@ -175,7 +189,10 @@ class Runtime:
     def is_driven(self, root: RunRecord) -> bool:
         if "engine" in vars(self):
             return self.engine.is_driven(root)
-        return root.owner is not None and self.presence.is_alive(root.owner)
+        return root.owner is not None and self.is_alive(root.owner)
+
+    def is_alive(self, owner: str) -> bool:
+        return is_on_temporal(owner) or self.presence.is_alive(owner)
 
     async def send(self, root_id: str, signal: Signal) -> bool:
         was_stored = await (
@@ -227,6 +244,7 @@ class Runtime:
                 await self.engine.close()
                 del self.engine
             await self.shared_logs.close()
+            vars(self).pop("link", None)
         finally:
             if "stores" in vars(self):
                 self.stores.close()

@@ -15,7 +15,7 @@ from stepwell.core.inputs import payload_from
 from stepwell.core.records import RunRecord
 from stepwell.core.values import Json, well_formed
 from stepwell.domain.triggers import Outcome
-from stepwell.engine.engine import Drive
+from stepwell.engine.base import Underway
 from stepwell.triggers.checks import unknown_event
 from stepwell.triggers.events import PAYLOAD_KEYS
 from stepwell.triggers.payloads import mapped_inputs
@@ -31,7 +31,7 @@ class Starter:
 
     async def start(
         self, source: TemplateSource, inputs: Mapping[str, Json], event_type: str, budget_usd: float | None
-    ) -> Drive:
+    ) -> Underway:
         budget = None if budget_usd is None else checked_micros(budget_usd)
         if event_type not in PAYLOAD_KEYS:
             raise StepwellError(unknown_event(event_type))
@@ -50,7 +50,7 @@ class Starter:
 
     async def _start_stored(
         self, template_id: str, inputs: Mapping[str, Json], event_type: str, budget: int | None
-    ) -> Drive:
+    ) -> Underway:
         """This is its manual trigger firing, whichever start the run enters at."""
         template = await self._runtime.startable(template_id)
         armed = await (await self._runtime.seeded_stores()).triggers.armed(template_id, "manual")
@@ -83,6 +83,7 @@ class Starter:
         self, template: Startable, payload: dict[str, Json], warnings: list[str], event_type: str, budget: int | None
     ) -> RunRecord:
         """The budget is stored first, so that no crash leaves a run without it."""
+        await self._runtime.engine.reach()
         run = self._runtime.engine.new_run(template, payload, warnings, event_type)
         if budget is not None:
             await self._runtime.stores.budgets.set_for_new_run(run.id, budget)

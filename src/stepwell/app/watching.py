@@ -72,6 +72,7 @@ class Watcher:
         """Includes those that ended before a resume, in a root run."""
         drive = self._runtime.drive_of(changes.run.id)
         if drive is None:
-            return self._counts[changes.run.id].get(step_id, (0, 0))[0]
+            here = (each for each in changes.steps if each.key[0] == step_id and each.key[1] is not None)
+            return self._counts[changes.run.id].get(step_id, (sum(each.status.has_ended for each in here), 0))[0]
         records = drive.driver.machine.ledger.records
         return sum(item.status.has_ended for index in range(total) if (item := records.get((step_id, index))))

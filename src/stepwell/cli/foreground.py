@@ -73,6 +73,9 @@ class Foreground:
         return self.exit_status([run])
 
     async def tell_of(self, run: PipelineRun) -> None:
+        if self._is_on_workers and self._received and run.status in (Status.PENDING, Status.RUNNING):
+            tell(f"Run {run.id} goes on. Watch it with: stepwell resume {run.id}, or end it: stepwell cancel {run.id}")
+            return
         if run.id in self._elsewhere:
             tell(f"Another process drives run {run.id} on. Follow it with: stepwell logs {run.id} -f")
             return
@@ -90,6 +93,10 @@ class Foreground:
         if statuses & {Status.FAILED, Status.CANCELLED}:
             return FAILED
         return COMPLETED if statuses <= {Status.COMPLETED} else SUSPENDED
+
+    @property
+    def _is_on_workers(self) -> bool:
+        return self._workspace._runtime.config.temporal is not None
 
     async def _resumed(self, run_id: str) -> PipelineRun:
         async def begin() -> list[RunHandle]:
@@ -110,7 +117,7 @@ class Foreground:
             self._display.print(Status.SUSPENDED, f"  {run.status.value:<9}  {one_line(run.reason, 200)}")
 
     def _stop(self, number: signal.Signals) -> None:
-        if not self._received:
+        if not self._received and not self._is_on_workers:
             tell(STOPPING)
         self._workspace.runs.pause(force=bool(self._received))
         self._received.append(number)

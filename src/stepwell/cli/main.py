@@ -30,6 +30,7 @@ from stepwell.cli import (
     tickets,
     triggers,
     upkeep,
+    working,
 )
 from stepwell.cli.command import FAILED, REFUSED, Command, Invocation, JsonOption, WorkspaceOption, for_typer
 from stepwell.cli.foreground import RunNotStoredError
@@ -93,7 +94,7 @@ def build() -> typer.Typer:
         *(gates.gates, gates.approve, gates.reject),
         *(reading.runs, reading.show, reading.logs, spend.spend),
         *(authoring.init, authoring.validate, testing.test, authoring.graph, authoring.schema, authoring.apply),
-        *(serving.serve, mcp.mcp, triggers.emit),
+        *(serving.serve, working.worker, mcp.mcp, triggers.emit),
         *(upkeep.prune, upkeep.backup, upkeep.doctor),
     ):
         app.command(command.__name__, cls=_Command)(for_typer(command))

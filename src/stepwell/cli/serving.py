@@ -20,6 +20,10 @@ class _ToStderr(logging.Handler):
         tell(f"error: {self.format(record)}")
 
 
+def log_errors() -> None:
+    logging.basicConfig(level=logging.ERROR, handlers=[_ToStderr()], format="%(message)s")
+
+
 async def serve(
     invocation: Invocation,
     host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = DEFAULT_HOST,
@@ -31,7 +35,7 @@ async def serve(
     """
     from stepwell.server import serving
 
-    logging.basicConfig(level=logging.ERROR, handlers=[_ToStderr()], format="%(message)s")
+    log_errors()
     folders = [find_workspace(named, os.environ) for named in invocation.folders] or [find_workspace(None, os.environ)]
     await serving.serve(folders, host, port, lambda setting: _announce(invocation, setting), lambda: tell(STOPPING))
 

@@ -11,6 +11,9 @@ from stepwell.core.durations import parse_duration
 from stepwell.core.reducers import StateReducer
 from stepwell.core.values import Json
 
+DEFAULT_QUEUE = "default"
+QUEUE_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+
 
 class Model(BaseModel):
     """Base of everything that is read from a file: camelCase keys, no unknown ones, no later change."""
@@ -176,6 +179,9 @@ class StepDefinition(Model):
     label: str | None = None
     input_keys: Names = Field(default_factory=list, description="The keys that a child run gets as its payload.")
     cwd: str | None = Field(default=None, description="The working folder, relative to the workspace.")
+    queue: str | None = Field(
+        default=None, pattern=QUEUE_NAME, description="On a [cluster](cluster.md), the workers that may take it."
+    )
     for_each: str | None = Field(default=None, description="Names the list whose items the body runs on.")
     item_key: str = Field(default="item", pattern=r"^\w[\w-]*$", description="The placeholder that holds the item.")
     concurrency: Count = Field(default=8, description="How many items run at once.")

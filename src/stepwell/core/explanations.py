@@ -11,6 +11,8 @@ from stepwell.core.results import StepResult
 
 _MOST_NAMED = 3
 
+NO_WORKER = "no worker has taken this run up yet. Start one with: stepwell worker"
+
 
 def step_failed(record: StepRecord) -> str:
     return f'step "{step_path(record.key)}" failed: {record.error}'
@@ -37,6 +39,17 @@ def in_flight(run_id: str) -> str:
     return (
         "it was in flight when its process stopped, and it is not idempotent, so its effect may have happened. "
         f"Check that, then run it again with: stepwell retry {run_id}"
+    )
+
+
+def awaits_worker(queue: str) -> str:
+    return f'it waits for a worker of the queue "{queue}"'
+
+
+def host_is_gone(host: str) -> str:
+    return (
+        f"its run's files are on the host {host}, where no worker has answered. "
+        "Start stepwell worker there and retry the run, or start a new run."
     )
 
 

@@ -1,7 +1,7 @@
 """The rules of a run, as a state machine: it is told what happened and when, and says what is to happen next."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from stepwell.core import explanations
 from stepwell.core.declaration import Catalog
@@ -9,7 +9,7 @@ from stepwell.core.definition import StepDefinition, StepKind
 from stepwell.core.graph import FINALLY, Graph
 from stepwell.core.ledger import Ledger
 from stepwell.core.ready import ReadyQueue
-from stepwell.core.records import StepRecord, Suspension
+from stepwell.core.records import StepKey, StepRecord, Suspension
 from stepwell.core.results import ResultKind, StepResult
 from stepwell.core.scheduler import Decision, Scheduler
 from stepwell.core.state import StateLog
@@ -57,8 +57,12 @@ class RunMachine:
     def is_idempotent(self, record: StepRecord) -> bool:
         return not self._once and self.step_of(record).is_idempotent
 
-    def begin(self, now: int) -> None:
-        """Takes up whatever the ledger holds. No process may still be running any of it."""
+    def begin(self, now: int, going: Container[StepKey] | None = None) -> None:
+        """Takes up whatever the ledger holds.
+
+        `going` is for a run that has not been let go since it was stored, and names the bodies that still run
+        elsewhere. Without it, no process may still be running any of it.
+        """
         self.ledger.move_run(Status.RUNNING, now)
         unfinished = [record for record in self.ledger.records.values() if not record.status.has_ended]
         for record in unfinished:
@@ -70,8 +74,11 @@ class RunMachine:
             if record.item_count is not None and not record.stands
         ]
         for record in unfinished:
-            if record.attempts and not (self._is_closing(record) and record.status is Status.PENDING):
-                self._recover(record, now)
+            if going is not None and record.key in going:
+                self.in_flight[record] = None
+                self._ready.count_active(record, 1)
+            elif record.attempts and not (self._is_closing(record) and record.status is Status.PENDING):
+                self._recover(record, now, asks_again=going is None)
         self._follow(self._scheduler.begin(), now)
         for fan_out in fan_outs:
             if not fan_out.unfinished:
@@ -180,6 +187,22 @@ class RunMachine:
             self.ledger.note_run_change()
             self._interrupt(record, now)
 
+    def lose(self, record: StepRecord, now: int, *, has_begun: bool) -> None:
+        """For a body that gave no result, because its process has gone, or its run stopped before any began it."""
+        del self.in_flight[record]
+        self._ready.count_active(record, -1)
+        if not has_begun:
+            if record.suspension is None:
+                self.ledger.close_attempt(record, AttemptStatus.CANCELLED, now)
+            else:
+                self.ledger.mark_attempt(record, AttemptStatus.WAITING)
+            self.ledger.move(record, Status.PENDING, now)
+        self._recover(record, now)
+
+    def note_overdue(self, record: StepRecord) -> None:
+        """For a body that was stopped at its timeout by the process that ran it."""
+        self._overdue.add(record)
+
     def tick(self, now: int) -> None:
         for record, alarm in self.timers.due(now):
             if alarm is Alarm.READY:
@@ -279,7 +302,7 @@ class RunMachine:
 
     # Outcomes of one attempt
 
-    def _recover(self, record: StepRecord, now: int) -> None:
+    def _recover(self, record: StepRecord, now: int, *, asks_again: bool = True) -> None:
         attempt = record.attempt
         if attempt is not None and attempt.status is AttemptStatus.RUNNING:
             self.ledger.close_attempt(record, AttemptStatus.INTERRUPTED, now)
@@ -287,7 +310,7 @@ class RunMachine:
                 self._backstop(record, explanations.in_flight(self.run.root_id), now)
                 return
             self.ledger.move(record, Status.PENDING, now)
-        if record.status is Status.SUSPENDED and record.suspension and record.suspension.is_hold:
+        if asks_again and record.status is Status.SUSPENDED and record.suspension and record.suspension.is_hold:
             self.ledger.move(record, Status.PENDING, now)
         if record.status is Status.SUSPENDED:
             self.timers.suspend(self.step_of(record), record)

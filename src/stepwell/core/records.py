@@ -24,6 +24,13 @@ def idempotency_key(run_id: str, key: StepKey) -> str:
 OWN_EVENTS = "stepwell:"
 """Starts the names of the wake-ups that only built-in parts may send."""
 
+HANDED_OVER = "temporal:"
+"""The owner of a run that its workflow has yet to take up. From then on, this starts its owner's name."""
+
+
+def is_on_temporal(owner: str | None) -> bool:
+    return owner is not None and owner.startswith(HANDED_OVER)
+
 
 @dataclass(frozen=True, slots=True)
 class Suspension:

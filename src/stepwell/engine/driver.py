@@ -6,12 +6,10 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from operator import attrgetter
 
 from stepwell.core.concurrency import Line
 from stepwell.core.errors import StepError, StoreError
 from stepwell.core.explanations import left_queued
-from stepwell.core.ledger import Changes
 from stepwell.core.records import RunRecord, Signal, StepRecord
 from stepwell.core.results import StepResult
 from stepwell.core.statuses import Status
@@ -69,7 +67,9 @@ class RunDriver:
                 if not await self._wait_for_a_place(self._lookouts, Line.of(self._limited, self.run.payload)):
                     return
                 signals = ()
-            self._tree.begin(signals, self._services.clock.now())
+            now = self._services.clock.now()
+            self._tree.begin(signals, now)
+            self._tree.tick(self._tree.live.values(), now)
             while not await self._turn():
                 await self._has_news.wait()
         except BaseException as error:
@@ -92,11 +92,10 @@ class RunDriver:
             self._tree.deliver(await self._services.store.signals(self.run.id, self.run.signals_read), now)
         while self._inbox:
             self._inbox.popleft()(now)
-        for live in due:
-            self._tree.touch(live).tick(now)
+        self._tree.tick(due, now)
         starts = self._tree.advance(now, self._acquire_slot)
         self._return_slots(wants_more=self._tree.wants_slot)
-        let_go = self._has_nothing_to_wait_for(now)
+        let_go = not self._used_slots and self._tree.may_be_let_go(now)
         awaiting = len(self._awaiting_store)
         if await self._store(let_go):
             return True
@@ -112,42 +111,12 @@ class RunDriver:
         self._tree.stops.clear()
         return False
 
-    def _has_nothing_to_wait_for(self, now: int) -> bool:
-        tree = self._tree
-        if self._used_slots or tree.wants_slot:
-            return False
-        timers = [] if self.run.status.has_ended else [live.machine.timers for live in tree.live.values()]
-        wake_at = min((at for each in timers if (at := each.next_at()) is not None), default=None)
-        if tree.is_paused and self.run.status is Status.RUNNING:
-            wake_at = now
-        if wake_at != self.run.wake_at:
-            self.run.wake_at = wake_at
-            self.machine.ledger.note_run_change()
-            tree.changed[tree.root] = None
-        if tree.is_paused or wake_at is None:
-            return True
-        linger = self._services.settings.linger_ms
-        is_soon = linger is None or wake_at - now <= linger
-        return wake_at > now and not any(each.backing_off or (each.sleeping and is_soon) for each in timers)
-
     async def _store(self, let_go: bool) -> bool:
-        changed: list[tuple[LiveRun, Changes]] = []
-        # Callers come before their children, for whoever listens.
-        for live in sorted(self._tree.changed, key=attrgetter("depth")):
+        for live in self._tree.changed:
             self._set_timer(live)
-            if changes := live.machine.ledger.take_changes():
-                changed.append((live, changes))
-        self._tree.changed.clear()
-        was_let_go = False
-        if changed or let_go:
-            graphs = [live.machine.graph for live, changes in changed if changes.is_new]
-            owner = self._services.presence.owner
-            was_let_go = await self._commit(
-                Commit(self.run, owner, [c for _, c in changed], graphs, let_go, self._limited)
-            )
-        for listener in self._services.listeners:
-            for live, changes in changed:
-                listener(live.machine.graph, changes)
+        commit, news = self._tree.take_commit(self._services.presence.owner, let_go=let_go)
+        was_let_go = bool(news or let_go) and await self._commit(commit)
+        self._services.announce(news)
         return was_let_go
 
     async def _commit(self, commit: Commit) -> bool:
@@ -186,7 +155,6 @@ class RunDriver:
                     self.run.reason = left_queued(str(self.run.reason), idle.id)
                 is_watched = self._services.settings.linger_ms is not None
                 let_go = self.run.status.has_ended or self._tree.is_paused or is_watched or idle is not None
-                self.machine.ledger.note_run_change()
                 if await self._store_root(let_go=let_go):
                     return False
                 self.is_stored.set()
@@ -200,21 +168,13 @@ class RunDriver:
             lookouts.leave(line.id, self.run.id)
 
     async def _is_queued(self, queues: Queues, line: Line) -> bool:
-        """A run that is cancelled here has begun nothing, so it ends without its `finally`."""
         run, store = self.run, self._services.store
         self._has_news.clear()
         self._tree.deliver(await store.signals(run.id, run.signals_read), self._services.clock.now())
         reason, now = await queues.why_queued(run.id, line), self._services.clock.now()
         while self._inbox:
             self._inbox.popleft()(now)
-        if run.outcome is not None:
-            self.machine.ledger.move_run(Status.CANCELLED, now)
-        elif reason is None:
-            return False
-        else:
-            run.reason = reason
-        run.wake_at = None
-        return True
+        return self._tree.stays_queued(reason, now)
 
     async def _store_root(self, *, let_go: bool) -> bool:
         self._tree.changed[self._tree.root] = None

@@ -1,16 +1,15 @@
-"""Starts runs, takes them over, and lets them go."""
+"""Drives runs in this process: starts them, takes them over, and lets them go."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
 
-from stepwell.core.concurrency import LimitReachedError, Line
+from stepwell.core.concurrency import LimitReachedError
 from stepwell.core.errors import StoreError
-from stepwell.core.graph import Graph, Startable
+from stepwell.core.graph import Graph
 from stepwell.core.ledger import Ledger
 from stepwell.core.records import RunRecord, Signal
-from stepwell.core.values import Json
+from stepwell.engine.base import Drive, Engine
 from stepwell.engine.driver import RunDriver
 from stepwell.engine.ports import Commit, Queues
 from stepwell.engine.queueing import Lookouts
@@ -19,90 +18,31 @@ from stepwell.engine.slots import SlotPool
 from stepwell.engine.tree import RunTree
 
 
-@dataclass(frozen=True)
-class Drive:
-    """A root run that this process drives. The task ends when the run has been let go."""
-
-    driver: RunDriver
-    task: "asyncio.Task[None]"
-
-    @property
-    def run_id(self) -> str:
-        return self.driver.run.id
-
-
-class PipelineEngine:
+class PipelineEngine(Engine[Drive]):
     def __init__(self, services: Services) -> None:
-        self.services = services
-        self.drives: dict[str, Drive] = {}
-        self.on_fault: Callable[[str, Exception], None] = lambda run_id, error: None
-        """Told of a run that had to be given up, for where nobody waits for it."""
+        super().__init__(services)
         self._slots = SlotPool(services.settings.max_concurrent_steps)
         self._lookouts = Lookouts(services, services.store, self) if isinstance(services.store, Queues) else None
-        self._claiming: set[str] = set()
         self._poller: asyncio.Task[None] | None = None
         self._is_pausing = False
 
-    async def start(
-        self,
-        template: Startable,
-        payload: dict[str, Json],
-        *,
-        event_type: str = "manual",
-        warnings: Sequence[str] = (),
-    ) -> Drive | None:
-        """Returns once the run is on disk, or `None` for a disabled template."""
-        if not template.is_enabled:
-            return None
-        return await self.begin(self.new_run(template, payload, warnings, event_type), template.graph)
+    @property
+    def owner(self) -> str:
+        return self.services.presence.owner
+
+    async def reach(self) -> None:
+        """It needs nothing but the store."""
 
     async def begin(self, run: RunRecord, graph: Graph) -> Drive:
-        """Stores and drives what `new_run` gave."""
         return await self._stored(self._drive(RunTree(self.services, graph, Ledger(run, is_new=True)), ()))
-
-    def new_run(
-        self, template: Startable, payload: dict[str, Json], warnings: Sequence[str], event_type: str
-    ) -> RunRecord:
-        """A run that is not stored yet. Were it stored as it is, with no owner, it would be due at once."""
-        graph, run_id, now = template.graph, self.services.ids.new_run_id(), self.services.clock.now()
-        if graph.definition.concurrency is not None:
-            Line.of(graph.definition, payload)  # Refuses a key that has no value.
-        run = RunRecord(run_id, run_id, graph.definition.id, template.version, graph.digest, event_type, payload, now)
-        run.wake_at = now
-        ledger = Ledger(run)
-        for warning in warnings:
-            ledger.warn(warning)
-        return run
-
-    @contextmanager
-    def reserving(self, runs: Sequence[RunRecord]) -> Iterator[None]:
-        """For new runs that the caller stores in a transaction of its own, and then hands to `take_up`."""
-        for run in runs:
-            run.owner = self.services.presence.owner
-            self._claiming.add(run.id)
-        try:
-            yield
-        finally:
-            self._claiming.difference_update(run.id for run in runs)
 
     def take_up(self, run: RunRecord, graph: Graph) -> Drive:
         return self._drive(RunTree(self.services, graph, Ledger(run)), ())
 
-    @property
-    def load(self) -> int:
-        """How many root runs this process drives, or is about to."""
-        return len(self.drives) + len(self._claiming)
-
-    @property
-    def is_taking_over(self) -> bool:
-        return bool(self._claiming)
-
     async def resume(self, run: RunRecord) -> Drive | None:
-        """Takes over an unfinished root run. `None` if a live process has it, or it has changed since it was read."""
         return await self._adopt(run, reopen=False)
 
     async def retry(self, run: RunRecord) -> Drive | None:
-        """Reopens a failed or cancelled root run. `None` if another process got there first."""
         return await self._adopt(run, reopen=True)
 
     async def send(self, root_id: str, signal: Signal) -> bool:
@@ -110,12 +50,6 @@ class PipelineEngine:
         if root_id in self.drives:
             self.drives[root_id].driver.notify_of_signals()
         return was_stored
-
-    def is_driven(self, run: RunRecord) -> bool:
-        presence = self.services.presence
-        if run.id in self.drives or run.id in self._claiming:
-            return True
-        return run.owner is not None and run.owner != presence.owner and presence.is_alive(run.owner)
 
     def pause(self, *, force: bool = False) -> None:
         """Stops the bodies and leaves every run resumable. Without `force`, non-idempotent ones may finish."""

@@ -1,6 +1,6 @@
 """What all runs of one engine share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from stepwell.core.graph import Graph
@@ -32,3 +32,8 @@ class Services:
     listeners: list[Callable[[Graph, Changes], None]] = field(default_factory=list)
     """Called after each commit."""
     home_of: HomeOf | None = None
+
+    def announce(self, news: Sequence[tuple[Graph, Changes]]) -> None:
+        for listener in self.listeners:
+            for graph, changes in news:
+                listener(graph, changes)

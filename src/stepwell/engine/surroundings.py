@@ -159,6 +159,12 @@ class Surroundings:
         """See `Group.shared`."""
         return {} if self._scene.group is None else self._scene.group.shared()
 
+    def outward(self) -> Iterator[tuple[Graph, StepDefinition, TemplateRenderer]]:
+        """Its own step, and then each group around it."""
+        yield self._scene.graph, self.step, self.renderer
+        if self._scene.group is not None:
+            yield from self._scene.group.surroundings.outward()
+
     def call_of_own_steps(self) -> ChildCall:
         return self._scene.call_of(self.step.id)
 

@@ -1,21 +1,22 @@
 """A root run and the child runs below it, advanced together and with no waiting."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from stepwell.core import limits
 from stepwell.core.definition import StepKind
 from stepwell.core.errors import StepError
 from stepwell.core.graph import FINALLY, Graph
-from stepwell.core.ledger import Ledger
+from stepwell.core.ledger import Changes, Ledger
 from stepwell.core.machine import RunMachine
 from stepwell.core.outputs import checked, storable_message
-from stepwell.core.records import RunRecord, Signal, StepRecord
+from stepwell.core.records import RunRecord, Signal, StepKey, StepRecord
 from stepwell.core.results import ChildCall, ResultKind, StepResult
 from stepwell.core.statuses import Gravity, Status
 from stepwell.core.usage import Charge
 from stepwell.engine.body_call import STOPPED
-from stepwell.engine.ports import StoredRun
+from stepwell.engine.ports import Commit, StoredRun
 from stepwell.engine.services import Services
 from stepwell.engine.surroundings import RunScene
 
@@ -46,7 +47,8 @@ class RunTree:
         self._wanting_slots: dict[LiveRun, None] = {}
         self.root = self._add(graph, ledger, None)
 
-    def begin(self, signals: Iterable[Signal], now: int) -> None:
+    def begin(self, signals: Iterable[Signal], now: int, going: Mapping[str, Container[StepKey]] | None = None) -> None:
+        """`going` is by run, and as in `RunMachine.begin`. What is due waits for the first `tick`."""
         unvisited = [self.root]
         while unvisited:
             parent = unvisited.pop()
@@ -55,9 +57,28 @@ class RunTree:
                 if child is not None and not child[1].run.status.has_ended:
                     unvisited.append(self._add(*self._dormant.pop(child[1].run.id), (parent, record)))
         self.deliver(signals, now)
-        for live in self.live.values():
-            live.machine.begin(now)
-            live.machine.tick(now)
+        for run_id, live in self.live.items():
+            live.machine.begin(now, None if going is None else going.get(run_id, ()))
+
+    def due(self, now: int) -> list[LiveRun]:
+        return [live for live in self.live.values() if (at := live.machine.timers.next_at()) is not None and at <= now]
+
+    def tick(self, runs: Iterable[LiveRun], now: int) -> None:
+        for live in runs:
+            self.touch(live).tick(now)
+
+    def stays_queued(self, reason: str | None, now: int) -> bool:
+        """Before `begin`. A run that is cancelled here has begun nothing, so it ends without its `finally`."""
+        machine = self.root.machine
+        if machine.run.outcome is not None:
+            machine.ledger.move_run(Status.CANCELLED, now)
+        elif reason is None:
+            return False
+        machine.run.reason = reason if machine.run.outcome is None else None
+        machine.run.wake_at = None
+        machine.ledger.note_run_change()
+        self.changed[self.root] = None
+        return True
 
     def deliver(self, signals: Iterable[Signal], now: int) -> None:
         root = self.root.machine
@@ -131,6 +152,38 @@ class RunTree:
     @property
     def wants_slot(self) -> bool:
         return any(live.machine.wants_slot for live in self._wanting_slots)
+
+    def next_wake(self) -> int | None:
+        machines = [] if self.root.machine.run.status.has_ended else [live.machine for live in self.live.values()]
+        return min((at for each in machines if (at := each.timers.next_at()) is not None), default=None)
+
+    def may_be_let_go(self, now: int) -> bool:
+        """While no body runs. Notes in the run when it will next need a process."""
+        if self.wants_slot:
+            return False
+        run, wake_at = self.root.machine.run, self.next_wake()
+        if self.is_paused and run.status is Status.RUNNING:
+            wake_at = now
+        if wake_at != run.wake_at:
+            run.wake_at = wake_at
+            self.root.machine.ledger.note_run_change()
+            self.changed[self.root] = None
+        if self.is_paused or wake_at is None:
+            return True
+        linger = self._services.settings.linger_ms
+        is_soon = linger is None or wake_at - now <= linger
+        timers = (live.machine.timers for live in self.live.values())
+        return wake_at > now and not any(each.backing_off or (each.sleeping and is_soon) for each in timers)
+
+    def take_commit(self, owner: str, *, let_go: bool) -> tuple[Commit, list[tuple[Graph, Changes]]]:
+        """What has changed, for the store and for the listeners. Callers come before their children."""
+        machines = [live.machine for live in sorted(self.changed, key=attrgetter("depth"))]
+        self.changed.clear()
+        news = [(machine.graph, changes) for machine in machines if (changes := machine.ledger.take_changes())]
+        root = self.root.machine
+        limited = None if root.graph.definition.concurrency is None else root.graph.definition
+        graphs = [graph for graph, changes in news if changes.is_new]
+        return Commit(root.run, owner, [changes for _, changes in news], graphs, let_go, limited), news
 
     def _take(self, now: int, acquire_slot: Callable[[], bool]) -> Iterator[tuple[LiveRun, StepRecord]]:
         while self._wanting_slots:

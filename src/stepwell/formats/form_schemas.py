@@ -30,6 +30,7 @@ _STEP_HINTS: dict[str, dict[str, Json]] = {
     "outputKey": {"description": "Default: the step's id.", "x-null": "Discard the output"},
     "outputSchema": hints.YAML,
     "cwd": {"title": "Working folder", "description": "Relative to the workspace."},
+    "queue": {"description": "On a cluster, the workers that may take it."},
     "bodyKey": {"title": "Body"},
 }
 _TEMPLATE_HINTS: dict[str, dict[str, Json]] = {

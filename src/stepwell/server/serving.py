@@ -78,6 +78,7 @@ async def _open(stack: AsyncExitStack, name: str, folder: Path) -> Site:
     # A step that runs the stepwell command must reach its own workspace.
     environment = {**os.environ, "STEPWELL_WORKSPACE": str(folder)}
     service = Service(await stack.enter_async_context(Workspace(folder, environment=environment)))
+    await service.runtime.engine.reach()
     return Site(name, service, api_token(service.runtime))
 
 

@@ -50,7 +50,7 @@ def write_commits(connection: Connection, commits: list[Commit]) -> list[bool]:
     _UPDATE_RUNS.run(connection, [(*rows.run_progress(run), run.id) for run in changed])
     _PUT_STEPS.run(connection, [rows.step_row(c.run.id, record) for c in all_changes for record in c.steps])
     _PUT_ATTEMPTS.run(connection, [rows.attempt_row(c.run.id, attempt) for c in all_changes for attempt in c.attempts])
-    add_charges(connection, all_changes)
+    add_charges(connection, ((c.run.template_id, charge) for c in all_changes for charge in c.charges))
     given_up = [(c.run.id, record.key) for c in all_changes for record in c.steps if record.status in _GIVEN_UP]
     STOP_LISTENING.run(connection, [(run_id, key[0], rows.item_of(key)) for run_id, key in given_up])
     for commit in commits:

@@ -59,7 +59,7 @@ def publish(
     connection: Connection, event_type: str, payload: dict[str, Json], cause: str | None, now: int
 ) -> DomainEvent:
     """Part of the caller's transaction. `cause` is the run from within which the event comes, if any."""
-    payload = payload | {"workspace_id": _workspace_id(connection)}
+    payload = payload | {"workspace_id": workspace_id(connection)}
     depth = _chain_depth_below(connection, cause) if cause else 0
     values = {"event_type": event_type, "payload": encode(payload), "chain_depth": depth, "published_at": now}
     added = connection.execute(events.insert(), values).inserted_primary_key
@@ -68,7 +68,7 @@ def publish(
     return DomainEvent(added[0], event_type, payload, depth, as_datetime(now))
 
 
-def _workspace_id(connection: Connection) -> str:
+def workspace_id(connection: Connection) -> str:
     known: str | None = connection.scalar(select(workspace.c.id))
     if known is None:
         known = secrets.token_hex(8)

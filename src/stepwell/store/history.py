@@ -14,7 +14,7 @@ from stepwell.domain.periods import ALL_TIME, Period
 from stepwell.store import rows
 from stepwell.store.database import Database
 from stepwell.store.graphs import GraphCache
-from stepwell.store.runs import WITH_PAYLOAD, find_run, step_records
+from stepwell.store.runs import WITH_PAYLOAD, add_attempts, find_run, step_records
 from stepwell.store.schema.runs import WHOLE_STEP, attempts, runs, steps
 
 _ATTEMPTS = select(attempts).where(attempts.c.run_id == bindparam("run_id")).order_by(*attempts.primary_key)
@@ -224,6 +224,12 @@ class SqlHistory:
             return {row.id: Mark(row.position, hash(tuple(row)), row.owner is not None) for row in found}
 
         return await self._database.read(query)
+
+
+def bare_records(connection: Connection, run_id: str) -> list[StepRecord]:
+    """Every step and item with its usage, and without its values."""
+    records = {each.key: each for each in map(rows.step_from, connection.execute(_BARE_STEPS, {"run_id": run_id}))}
+    return list(add_attempts(connection, run_id, records).values())
 
 
 def _newest_first(

@@ -19,7 +19,8 @@ def of_space(space_id: str) -> str:
 
 
 def host_of(connection: Connection, name: str) -> str | None:
-    return connection.scalar(_HOST, {"name": name})
+    host: str | None = connection.scalar(_HOST, {"name": name})
+    return host
 
 
 def settle(connection: Connection, name: str, host: str) -> str:

@@ -88,9 +88,7 @@ class SqlRunStore:
         return await self._database.write(partial(add_signal, signal=signal))
 
     async def signals(self, root_id: str, after: int) -> list[Signal]:
-        values = {"root_id": root_id, "after": after}
-        found = await self._database.read(lambda connection: connection.execute(_SIGNALS, values).all())
-        return [Signal(r.run_id, r.kind, r.sent_at, r.event, json.loads(r.payload), r.number) for r in found]
+        return await self._database.read(partial(signals_after, root_id=root_id, after=after))
 
     async def with_unread_signals(self, owner: str) -> Sequence[str]:
         return await self._database.read(lambda connection: connection.scalars(_WITH_MAIL, {"me": owner}).all())
@@ -105,8 +103,18 @@ def find_run(connection: Connection, run_id: str) -> RunRecord | None:
     return None if row is None else rows.run_from(row, row.payload)
 
 
+def signals_after(connection: Connection, root_id: str, after: int) -> list[Signal]:
+    found = connection.execute(_SIGNALS, {"root_id": root_id, "after": after})
+    return [Signal(r.run_id, r.kind, r.sent_at, r.event, json.loads(r.payload), r.number) for r in found]
+
+
 def step_records(connection: Connection, run_id: str) -> dict[StepKey, StepRecord]:
     records = {record.key: record for record in map(rows.step_from, connection.execute(_STEPS, {"run_id": run_id}))}
+    return add_attempts(connection, run_id, records)
+
+
+def add_attempts(connection: Connection, run_id: str, records: dict[StepKey, StepRecord]) -> dict[StepKey, StepRecord]:
+    """Gives each record its usage and its open attempt."""
     for attempt in map(rows.attempt_from, connection.execute(_OPEN_OR_PAID_ATTEMPTS, {"run_id": run_id})):
         records[attempt.key].usage += attempt.usage
         if attempt.finished_at is None:

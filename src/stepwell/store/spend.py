@@ -6,8 +6,7 @@ from dataclasses import astuple
 from sqlalchemy import Connection, Dialect, func, select
 from sqlalchemy.sql.dml import Insert
 
-from stepwell.core.ledger import Changes
-from stepwell.core.usage import Usage
+from stepwell.core.usage import Charge, Usage
 from stepwell.domain.budgets import DAY_MS
 from stepwell.store.database import Database
 from stepwell.store.schema.money import spend
@@ -35,13 +34,9 @@ class SqlSpend:
         return [(row.day, row.template_id, row.account, Usage(*row[3:])) for row in found]
 
 
-def add_charges(connection: Connection, all_changes: Iterable[Changes]) -> None:
-    """Part of the commit that adds them to their runs, so the two never differ."""
-    rows = [
-        (charge.at // DAY_MS, changes.run.template_id, charge.account, *astuple(charge.usage))
-        for changes in all_changes
-        for charge in changes.charges
-    ]
+def add_charges(connection: Connection, charges: Iterable[tuple[str, Charge]]) -> None:
+    """Each with its template. Part of the commit that adds them to their runs, so the two never differ."""
+    rows = [(each.at // DAY_MS, template_id, each.account, *astuple(each.usage)) for template_id, each in charges]
     _ADD.run(connection, rows)
 
 

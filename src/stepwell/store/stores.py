@@ -38,7 +38,7 @@ from stepwell.store.waits import SqlWaits
 class Stores:
     def __init__(self, connector: Connector) -> None:
         self.database = Database(connector)
-        graphs = GraphCache()
+        self.graphs = graphs = GraphCache()
         self.runs = SqlRunStore(self.database, graphs)
         self.history = SqlHistory(self.database, graphs)
         self.steps = SqlStepReading(self.database, graphs)

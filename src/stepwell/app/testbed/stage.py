@@ -21,8 +21,9 @@ from stepwell.core.durations import as_epoch_ms, parse_duration
 from stepwell.core.errors import StepError, StepwellError
 from stepwell.core.graph import Graph, Startable
 from stepwell.core.records import Signal
+from stepwell.engine.base import Drive
 from stepwell.engine.context import StepContext
-from stepwell.engine.engine import Drive, PipelineEngine
+from stepwell.engine.engine import PipelineEngine
 from stepwell.engine.registry import Body, PipelineBodyRegistry
 from stepwell.engine.services import Services, Settings
 
@@ -44,7 +45,7 @@ async def perform(home: Runtime, prepared: Prepared, find: Callable[[str], Await
         environment = {name: value for name, value in home.environment.items() if name != URL_VARIABLE}
         runtime = Runtime(folder, environment | {"STEPWELL_WORKSPACE": str(folder)}, wire)
         runtime.is_traced = False
-        vars(runtime).update(clock=clock, config=home.config, database_url=None)
+        vars(runtime).update(clock=clock, config=home.config, database_url=None, link=None)
         try:
             await asyncio.to_thread(_furnish, runtime, prepared)
             is_real = bool(prepared.case.real_stubs())
@@ -55,10 +56,10 @@ async def perform(home: Runtime, prepared: Prepared, find: Callable[[str], Await
             bodies.cover(prepared.graph)
             limits = Settings(home.config.max_concurrent_steps, parse_duration(home.config.suspended_step_timeout))
             ports = (store, clock, ids, runtime.presence, runtime.files, bodies.registry)
-            runtime.engine = PipelineEngine(
+            runtime.engine = engine = PipelineEngine(
                 Services(*ports, home.mask, limits, [trace.hear], runtime.built_ins.home_of)
             )
-            await _play(runtime.engine, clock, prepared, trace)
+            await _play(engine, clock, prepared, trace)
         finally:
             runtime.pause(force=True)
             await runtime.close()

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -10,7 +10,6 @@ from stepwell.app.tracing.lives import Lives
 from stepwell.app.tracing.spans import CommitSpans
 from stepwell.core.graph import Graph
 from stepwell.core.ledger import Changes
-from stepwell.engine.engine import Drive
 
 if TYPE_CHECKING:
     from stepwell.app.runtime import Runtime
@@ -20,11 +19,12 @@ _log = logging.getLogger("stepwell")
 
 
 class Tracing:
-    def __init__(self, runtime: "Runtime", sender: "SpanSender") -> None:
+    def __init__(self, runtime: "Runtime", sender: "SpanSender", stint_of: Callable[[str], object]) -> None:
+        self._stint_of = stint_of
         self._runtime = runtime
         self._sender = sender
         # Between two drives of a run, another process may have had it.
-        self._lives: WeakKeyDictionary[Drive, Lives | None] = WeakKeyDictionary()
+        self._lives: WeakKeyDictionary[object, Lives | None] = WeakKeyDictionary()
 
     def __call__(self, graph: Graph, changes: Changes) -> None:
         root_id = changes.run.root_id
@@ -40,7 +40,7 @@ class Tracing:
         await asyncio.to_thread(self._sender.close)
 
     def _lives_if_sampled(self, root_id: str) -> Lives | None:
-        drive = self._runtime.drive_of(root_id)
+        drive = self._stint_of(root_id)
         assert drive is not None
         if drive not in self._lives:
             # Beside the run's logs, it is pruned with them.
@@ -49,11 +49,11 @@ class Tracing:
         return self._lives[drive]
 
 
-def start_tracing(runtime: "Runtime", exporters: Collection[str]) -> Tracing | None:
+def start_tracing(runtime: "Runtime", exporters: Collection[str], stint_of: Callable[[str], object]) -> Tracing | None:
     try:
         from stepwell.app.tracing.export import SpanSender
 
-        return Tracing(runtime, SpanSender(exporters))
+        return Tracing(runtime, SpanSender(exporters), stint_of)
     except ImportError:
         _log.error("the OTEL_* variables ask for traces, which need an extra. Run: pip install 'stepwell[otel]'")
     except Exception as error:

@@ -9,7 +9,7 @@ from stepwell.core.records import StepRecord
 from stepwell.core.statuses import Status
 
 _PATIENCE = {"retry_policy", "timeout_ms", "continue_on_fail"}
-_WITHOUT_EFFECT = {"label", "concurrency"}
+_WITHOUT_EFFECT = {"label", "concurrency", "queue"}
 _COMPARED_APART = {"after", "steps", "output_key", "extras", "repeat"}
 _ENGINE_ONLY = ("idempotent", "awaitApproval")
 

@@ -1,21 +1,24 @@
 """What workers on several machines share."""
 
-from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table, Text
 
-from stepwell.store.schema.base import metadata
+from stepwell.store.schema.base import SERIAL, metadata
 
 # One call of a body, from the turn that offers it to the turn that takes its result.
 calls = Table(
     "calls",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("position", SERIAL, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
     Column("root_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
     Column("run_id", Text, nullable=False),
     Column("step_id", Text, nullable=False),
     Column("item", Integer, nullable=False),
     Column("attempt", Integer, nullable=False),
+    Column("is_idempotent", Boolean, nullable=False),
     Column("queue", Text, nullable=False),
     Column("host", Text),
+    Column("is_bound", Boolean, nullable=False),
     Column("stop", Integer, nullable=False),
     Column("worker", Text),
     Column("claimed_at", BigInteger),

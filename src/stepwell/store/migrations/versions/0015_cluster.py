@@ -1,7 +1,16 @@
 """Calls that wait for a worker, and the hosts that have a run's or a space's files."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, ForeignKeyConstraint, Integer, PrimaryKeyConstraint, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKeyConstraint,
+    Integer,
+    PrimaryKeyConstraint,
+    Text,
+    UniqueConstraint,
+)
 
 revision = "0015"
 down_revision = "0014"
@@ -10,15 +19,19 @@ down_revision = "0014"
 def upgrade() -> None:
     op.create_table(
         "calls",
+        Column("position", BigInteger().with_variant(Integer, "sqlite"), nullable=False),
         *(Column(name, Text, nullable=False) for name in ("id", "root_id", "run_id", "step_id")),
         *(Column(name, Integer, nullable=False) for name in ("item", "attempt")),
+        Column("is_idempotent", Boolean, nullable=False),
         Column("queue", Text, nullable=False),
         Column("host", Text),
+        Column("is_bound", Boolean, nullable=False),
         Column("stop", Integer, nullable=False),
         Column("worker", Text),
         Column("claimed_at", BigInteger),
         *(Column(name, Text) for name in ("ending", "wakeups", "result")),
-        PrimaryKeyConstraint("id", name="pk_calls"),
+        PrimaryKeyConstraint("position", name="pk_calls"),
+        UniqueConstraint("id", name="uq_calls_id"),
         ForeignKeyConstraint(["root_id"], ["runs.id"], name="fk_calls_root_id", ondelete="CASCADE"),
     )
     op.create_index("ix_calls_by_root", "calls", ["root_id"])

@@ -1,0 +1,27 @@
+"""Which steps need files that only one host has, and which host that is."""
+
+from stepwell.app.fork_files import CREATE_SPACE, reads_run_folder
+from stepwell.app.runtime import Runtime
+from stepwell.core.definition import StepDefinition
+from stepwell.core.placeholders import TemplateRenderer
+from stepwell.core.values import as_text
+from stepwell.store import homes
+
+
+class HostPlaces:
+    def __init__(self, runtime: Runtime) -> None:
+        self.host = runtime.files.host
+        self._runtime = runtime
+
+    def needs_run_files(self, step: StepDefinition) -> bool:
+        return step.body_key == CREATE_SPACE or reads_run_folder(step, self._runtime.bodies().catalog)
+
+    def space_named(self, step: StepDefinition, renderer: TemplateRenderer) -> str | None:
+        named = step.extras.get("spaceId")
+        return None if named is None else as_text(renderer.render_value(named))
+
+    async def host_of_run(self, root_id: str) -> str | None:
+        return await self._runtime.stores.homes.host_of(homes.of_run(root_id))
+
+    async def host_of_space(self, space_id: str) -> str | None:
+        return await self._runtime.stores.homes.host_of(homes.of_space(space_id))

@@ -1,0 +1,101 @@
+"""A worker: takes the turns of a workspace's runs, and runs their bodies."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
+
+from stepwell.app.adoption import Adoption
+from stepwell.app.cluster.places import HostPlaces
+from stepwell.app.runtime import Runtime
+from stepwell.cluster.attempts import Attempts
+from stepwell.cluster.relay import Relay
+from stepwell.cluster.turns import Turns
+from stepwell.core.errors import StepwellError
+from stepwell.store.cluster.attempts import SqlAttempts
+from stepwell.store.cluster.turns import SqlTurns
+
+_SIGNAL_POLL_MS = 250
+_SWEEP_MS = 500
+_ORPHAN_CHECK_MS = 10_000
+_FORCED_EXIT_SECONDS = 10
+
+_log = logging.getLogger("stepwell")
+
+
+class Worker:
+    def __init__(self, runtime: Runtime, queues: Collection[str]) -> None:
+        if runtime.link is None:
+            raise StepwellError(
+                "this workspace runs its steps in the process that starts them, so it needs no worker. "
+                "To change that, add to stepwell.yaml: temporal: {address: HOST:7233}"
+            )
+        self._link = runtime.link
+        self._runtime = runtime
+        self._queues = queues
+        self._stopping = asyncio.Event()
+        self._is_forced = asyncio.Event()
+        runtime.bodies()
+        services = runtime.engine.services
+        self._services = replace(services, settings=replace(services.settings, signal_poll_ms=_SIGNAL_POLL_MS))
+        self._places = HostPlaces(runtime) if runtime.is_shared else None
+        self.host = self._places.host if self._places else None
+        store = SqlAttempts(runtime.stores.database, runtime.stores.graphs)
+        self._attempts = Attempts(self._services, store, self.host, runtime.flush_logs)
+
+    def stop(self, *, force: bool) -> None:
+        """Without `force`, a body that is not idempotent may finish. Other workers take the rest."""
+        self._stopping.set()
+        self._attempts.pause(force=force)
+        if force:
+            self._is_forced.set()
+
+    async def work(self, on_ready: Callable[[], None]) -> None:
+        """Until `stop`."""
+        from stepwell.cluster.worker import Activities, run_until, sdk_workers
+
+        runtime, connection = self._runtime, await self._link.connect()
+        stores, adoption = runtime.stores, Adoption(runtime)
+        turns = Turns(self._services, SqlTurns(stores.database, stores.graphs), connection.layout, self._places)
+        runtime.trace_by(lambda _: turns.announcing)
+        await runtime.presence.clean_up_after_the_dead()
+        await adoption.offer_bodies()
+        activities, slots = Activities(connection, turns, self._attempts), self._services.settings.max_concurrent_steps
+        workers = sdk_workers(connection, activities, self._queues, self.host, slots)
+        duties = [
+            asyncio.create_task(duty)
+            for duty in (
+                self._attempts.watch(),
+                Relay(self._link.hand_overs, runtime.clock, connection.nudge).work(),
+                self._every(_SWEEP_MS, runtime.presence.clean_up_after_the_dead),
+                self._every(_ORPHAN_CHECK_MS, adoption.recover_orphans),
+            )
+        ]
+        on_ready()
+        running, impatience = asyncio.create_task(run_until(workers, self._stopping)), asyncio.create_task(self._tire())
+        try:
+            await asyncio.wait([running, impatience], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in (*duties, impatience):
+                task.cancel()
+            await asyncio.gather(*duties, return_exceptions=True)
+        if not running.done():
+            raise WorkerStuckError
+        running.result()
+
+    async def _tire(self) -> None:
+        """With the database or Temporal down, not even a stopped body can be reported."""
+        await self._is_forced.wait()
+        await asyncio.sleep(_FORCED_EXIT_SECONDS)
+
+    async def _every(self, period_ms: int, duty: Callable[[], Awaitable[object]]) -> None:
+        while True:
+            try:
+                await duty()
+            except (StepwellError, OSError) as error:
+                _log.error("%s", error)
+            await self._runtime.clock.sleep(period_ms)
+
+
+class WorkerStuckError(Exception):
+    """The process must exit without waiting for its tasks, which is no worse than a crash."""

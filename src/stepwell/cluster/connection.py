@@ -1,0 +1,78 @@
+"""The way to Temporal."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.client import Client
+from temporalio.envconfig import ClientConfigProfile
+from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig
+from temporalio.service import RPCError, RPCStatusCode
+
+from stepwell.cluster.layout import Layout
+from stepwell.cluster.messages import NUDGE, RUN
+from stepwell.core.errors import StoreError
+
+_PATIENCE = timedelta(seconds=5)
+_ACCESS = "Set TEMPORAL_API_KEY, or the TEMPORAL_TLS_* variables, if the server asks for them."
+_START = "Start it, or correct temporal.address in stepwell.yaml."
+# The SDK tells why it could not connect only in words.
+_CAUSES = {
+    "refused": f"nothing listens there. {_START}",
+    "dns error": "there is no such host. Correct temporal.address in stepwell.yaml.",
+    "certificate": "its certificate is not trusted. Set TEMPORAL_TLS_SERVER_CA_CERT_PATH.",
+    "authenticat": f"it refuses this client. {_ACCESS}",
+}
+
+
+@dataclass(frozen=True)
+class Connection:
+    client: Client
+    layout: Layout
+
+    async def nudge(self, run_id: str) -> bool:
+        """Has the run's workflow take a turn, and starts it if need be. Any number of nudges do no harm."""
+        try:
+            await self.client.start_workflow(
+                RUN,
+                run_id,
+                id=self.layout.workflow_id(run_id),
+                task_queue=self.layout.runs_queue,
+                start_signal=NUDGE,
+                rpc_timeout=_PATIENCE,
+            )
+        except RPCError:
+            return False
+        return True
+
+
+async def connect(address: str, namespace: str, environment: Mapping[str, str]) -> Client:
+    """TLS and the API key come from the SDK's own variables. Its configuration file is not read."""
+    try:
+        options = ClientConfigProfile.load(disable_file=True, override_env_vars=environment).to_client_connect_config()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise StoreError(f"the TEMPORAL_* variables cannot be used: {error}. Correct them.") from None
+    options["target_host"], options["namespace"] = address, namespace
+    # Left alone, its core writes each failed poll to stderr.
+    runtime = Runtime(telemetry=TelemetryConfig(logging=LoggingConfig(filter="off")))
+    try:
+        async with asyncio.timeout(_PATIENCE.total_seconds()):
+            client = await Client.connect(**options, runtime=runtime)
+            await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=namespace))
+    except (RPCError, RuntimeError, TimeoutError, ValueError) as error:
+        raise StoreError(_explained(error, address, namespace)) from None
+    return client
+
+
+def _explained(error: Exception, address: str, namespace: str) -> str:
+    status = error.status if isinstance(error, RPCError) else None
+    if status is RPCStatusCode.NOT_FOUND:
+        fix = f"Correct temporal.namespace in stepwell.yaml, or: temporal operator namespace create -n {namespace}"
+        return f'Temporal at {address} has no namespace "{namespace}". {fix}'
+    if status in (RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.PERMISSION_DENIED):
+        return f"Temporal at {address} refuses this client. {_ACCESS}"
+    text = str(error).lower()
+    cause = next((cause for sign, cause in _CAUSES.items() if sign in text), f"it does not answer. {_START} {_ACCESS}")
+    return f"Temporal at {address} cannot be reached: {cause}"

@@ -1,0 +1,31 @@
+"""How one workspace is named in Temporal, which several may share."""
+
+from dataclasses import dataclass
+
+from stepwell.cluster.messages import Host
+
+
+@dataclass(frozen=True)
+class Limits:
+    heartbeat_timeout_ms: int = 30_000
+    host_timeout_ms: int = 300_000
+    max_history_events: int = 4000
+
+
+@dataclass(frozen=True)
+class Layout:
+    workspace_id: str
+    limits: Limits = Limits()
+
+    @property
+    def runs_queue(self) -> str:
+        return f"stepwell/{self.workspace_id}/runs"
+
+    def steps_queue(self, queue: str, host: str | None) -> str:
+        return f"stepwell/{self.workspace_id}/steps/{queue}" + ("" if host is None else f"@{host}")
+
+    def host(self, name: str) -> Host:
+        return Host(name, f"{self.runs_queue}@{name}", self.limits.host_timeout_ms)
+
+    def workflow_id(self, run_id: str) -> str:
+        return f"stepwell/{self.workspace_id}/{run_id}"
