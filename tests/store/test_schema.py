@@ -7,8 +7,7 @@ import pytest
 from sqlalchemy import create_engine
 
 from stepwell.core.errors import StoreError
-from stepwell.store import schema, upgrade
-from stepwell.store.postgres import open_postgres
+from stepwell.store import receipts, schema, upgrade
 from stepwell.store.sqlite import open_sqlite
 from stepwell.store.upgrade import migrate
 
@@ -50,8 +49,8 @@ def test_the_migrations_build_the_readable_schema_on_postgresql(postgres, databa
     engine = create_engine(migrated.replace("postgresql:", "postgresql+stepwell:"))
     with engine.begin() as connection:
         migrate(connection)
+        receipts.metadata.create_all(connection)
     engine.dispose()
-    open_postgres(migrated).engine.dispose()
     columns, indexes, constraints, revision = layout(database_url)
     assert layout(migrated) == [columns, indexes, constraints, revision]
     assert ("steps", "step_id", "text", "C") in [

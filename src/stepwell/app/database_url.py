@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from stepwell.app.config import CONFIG_FILE, a_database_url, read_config
 from stepwell.core.errors import InvalidFileError, StepwellError
+from stepwell.core.masking import SecretMask
 from stepwell.formats.document import read_text
+from stepwell.store.urls import passwords_in, without_password
 
 URL_VARIABLE = "STEPWELL_DATABASE_URL"
+
+_SHORTEST_PASSWORD = 8
 
 # Also a misspelt or misplaced key, which must not pass for a wish to use SQLite.
 _MENTION = re.compile(r"""^[^#\n]*(?:database["']?\s*:|postgres(?:ql)?://)""", re.MULTILINE | re.IGNORECASE)
@@ -40,6 +45,20 @@ def find_database_url(folder: Path, environment: Mapping[str, str]) -> str | Non
         if (url := _by_itself(text)) is None:
             raise
         return url
+
+
+def with_its_password(mask: SecretMask, url: str | None) -> SecretMask:
+    """Makes secrets of the password, and of the variables that hold it."""
+    if url is None:
+        return mask
+    if not (passwords := passwords_in(url)):
+        return replace(mask, listed=[*mask.listed, "PGPASSWORD"])
+    mask = replace(mask, listed=[*mask.listed, "PGPASSWORD", URL_VARIABLE])
+    # One like "postgres" would be masked wherever that word stands.
+    alone = [each for each in passwords if len(each) >= _SHORTEST_PASSWORD and each not in without_password(url)]
+    for secret in (url, *alone):
+        mask = mask.covering({URL_VARIABLE: secret})
+    return mask
 
 
 def _by_itself(text: str) -> str | None:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from stepwell.adapters.files import WorkspaceFiles
 from stepwell.adapters.presence import FilePresence
 from stepwell.adapters.system import RandomIds, SystemClock
 from stepwell.app.config import WorkspaceConfig, read_config
-from stepwell.app.database_url import find_database_url
+from stepwell.app.database_url import find_database_url, with_its_password
+from stepwell.app.opening import note_file, open_database
 from stepwell.app.plugins import load_plugins
 from stepwell.app.shared_logs import SharedLogs
 from stepwell.app.shipped import Shipped
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from stepwell.app.cluster.link import Link
     from stepwell.app.hosted_runs import HostedRuns
     from stepwell.app.tracing.listener import Tracing
+    from stepwell.store.postgres_presence import PostgresPresence
     from stepwell.store.stores import Stores
 
 
@@ -77,7 +79,8 @@ class Runtime:
     @cached_property
     def mask(self) -> SecretMask:
         listed = [*self.config.secrets, *HEADER_VARIABLES]
-        return SecretMask(listed, self.config.not_secrets).covering(self.environment)
+        mask = with_its_password(SecretMask(listed, self.config.not_secrets), self.database_url)
+        return mask.covering(self.environment)
 
     @cached_property
     def built_in_catalog(self) -> Catalog:
@@ -108,7 +111,8 @@ class Runtime:
     def has_database(self) -> bool:
         """Commands that only read ask first, so that they make no workspace of a folder that is none."""
         try:
-            return "stores" in vars(self) or self.is_shared or bool(self.files.database.stat())
+            is_open_or_shared = "stores" in vars(self) or self.is_shared or note_file(self.files).exists()
+            return is_open_or_shared or bool(self.files.database.stat())
         except (FileNotFoundError, NotADirectoryError):
             return False
         except OSError as error:
@@ -117,23 +121,32 @@ class Runtime:
 
     @cached_property
     def stores(self) -> "Stores":
-        from stepwell.store.sqlite import open_sqlite
         from stepwell.store.stores import Stores
 
         try:
             self.files.create()
-            if self.database_url is not None:
-                from stepwell.store.postgres import open_postgres
-
-                self.shared_logs.send_to(stores := Stores(open_postgres(self.database_url)))
-                return stores
-            return Stores(open_sqlite(self.files.database))
+            stores = Stores(open_database(self.files, self.database_url))
+            if self.is_shared:
+                self.shared_logs.send_to(stores)
+            return stores
         except FileExistsError:
             raise StoreError(f"{self.files.data}: this is not a folder. Move it away.") from None
         except OSError as error:
             why = " Even reading needs that, to take the database's locks." if self.has_database else ""
             fix = "Make it a writable folder with free space, or choose another with --workspace."
             raise StoreError(f"{self.files.data}: cannot be written: {error.strerror}.{why} {fix}") from None
+
+    @cached_property
+    def ownership(self) -> "FilePresence | PostgresPresence":
+        """Who owns runs and is alive, on any host. `presence` is of this folder alone, and tracks the scripts."""
+        if not self.is_shared:
+            return self.presence
+        from stepwell.store.postgres import PostgresConnector
+        from stepwell.store.postgres_presence import PostgresPresence
+
+        connector = self.stores.database.connector
+        assert isinstance(connector, PostgresConnector)
+        return PostgresPresence(connector, self.presence, self.files.host, lambda: cast(PipelineEngine, self.engine))
 
     @cached_property
     def link(self) -> "Link | None":
@@ -149,7 +162,8 @@ class Runtime:
         suspension_limit = parse_duration(self.config.suspended_step_timeout)
         settings = Settings(self.config.max_concurrent_steps, suspension_limit, linger_ms=self.linger_ms)
         hosted = self.hosted_runs
-        ports = (hosted or self.stores.runs, self.clock, RandomIds(), self.presence, hosted or self.files)
+        presence = self.ownership if self.link is None else self.presence
+        ports = (hosted or self.stores.runs, self.clock, RandomIds(), presence, hosted or self.files)
         services = Services(
             *ports, self.built_ins.registry, self.mask, settings, self.listeners, self.built_ins.home_of
         )
@@ -192,7 +206,7 @@ class Runtime:
         return root.owner is not None and self.is_alive(root.owner)
 
     def is_alive(self, owner: str) -> bool:
-        return is_on_temporal(owner) or self.presence.is_alive(owner)
+        return is_on_temporal(owner) or self.ownership.is_alive(owner)
 
     async def send(self, root_id: str, signal: Signal) -> bool:
         was_stored = await (
@@ -235,10 +249,14 @@ class Runtime:
         self.is_paused = True
         if force:
             self.shared_logs.lose_patience()
+        if "stores" in vars(self):
+            self.stores.database.stop_waiting(force=force)
         if "engine" in vars(self):
             self.engine.pause(force=force)
 
     async def close(self) -> None:
+        if "stores" in vars(self):
+            self.stores.database.stop_waiting()
         try:
             if "engine" in vars(self):
                 await self.engine.close()
@@ -246,6 +264,8 @@ class Runtime:
             await self.shared_logs.close()
             vars(self).pop("link", None)
         finally:
+            if "ownership" in vars(self):
+                vars(self).pop("ownership").close()
             if "stores" in vars(self):
                 self.stores.close()
                 del self.stores

@@ -77,7 +77,7 @@ class SpaceCleanup:
     def _is_unfinished(self, use: Use) -> bool:
         if use.ended_at is None:
             return True
-        is_held = use.owner is not None and self._runtime.presence.is_alive(use.owner)
+        is_held = use.owner is not None and self._runtime.is_alive(use.owner)
         return is_held and use.status is not Status.COMPLETED
 
     def _user(self, uses: Sequence[Use], template_id: str | None) -> str | None:

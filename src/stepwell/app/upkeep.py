@@ -70,9 +70,7 @@ class Upkeep:
         ended_before = None if older_than is None else runtime.clock.now() - older_than // timedelta(milliseconds=1)
         found = await stores.pruning.candidates(ended_before=ended_before, keep=keep or 0, template_id=template_id)
         # An ended run has a live owner only while that is about to retry it.
-        doomed = iter(
-            [(run, owner) for run, owner in found.items() if not (owner and runtime.presence.is_alive(owner))]
-        )
+        doomed = iter([(run, owner) for run, owner in found.items() if not (owner and runtime.is_alive(owner))])
         if dry_run:
             return Pruned([run_id for run_id, _ in doomed], before, before)
         removed: list[str] = []

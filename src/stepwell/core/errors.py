@@ -21,6 +21,10 @@ class StoreError(StepwellError):
     """The workspace's database could not be read or written."""
 
 
+class OutageError(StoreError):
+    """The database's server cannot be reached, which may pass by itself."""
+
+
 class NotFoundError(StepwellError):
     """What was named does not exist."""
 

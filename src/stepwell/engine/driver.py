@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from stepwell.core.concurrency import Line
-from stepwell.core.errors import StepError, StoreError
+from stepwell.core.errors import OutageError, StepError, StoreError
 from stepwell.core.explanations import left_queued
 from stepwell.core.records import RunRecord, Signal, StepRecord
 from stepwell.core.results import StepResult
@@ -16,6 +16,7 @@ from stepwell.core.statuses import Status
 from stepwell.core.usage import Charge
 from stepwell.engine.body_call import BodyCall
 from stepwell.engine.context import StepContext
+from stepwell.engine.patience import become_patient
 from stepwell.engine.ports import Commit, OwnershipLostError, Queues, Timer
 from stepwell.engine.queueing import Lookouts
 from stepwell.engine.services import Services
@@ -48,7 +49,7 @@ class RunDriver:
         self._timers: dict[LiveRun, tuple[int, Timer]] = {}
         self._due: dict[LiveRun, None] = {}
         self._awaiting_store: list[asyncio.Event] = []
-        self._is_abandoned = False
+        self._is_abandoned = self._is_in_doubt = False
         self._held_slots = 0
         self._used_slots = 0
 
@@ -58,6 +59,18 @@ class RunDriver:
 
     def pause(self, *, force: bool) -> None:
         self._post(lambda _: self._tree.pause(force=force))
+
+    def check_ownership(self) -> None:
+        """The next turn commits even if nothing has changed, which is refused if the run has been taken over."""
+        self._is_in_doubt = True
+        self._has_news.set()
+
+    def interrupt_bodies(self) -> None:
+        """Stops those that another owner would run again. They start anew if the run is still this process's."""
+        for record, (live, call) in self._calls.items():
+            if live.machine.is_idempotent(record):
+                call.stop(force=False)
+        self.check_ownership()
 
     async def drive(self, signals: Sequence[Signal]) -> None:
         """Returns once the run has been let go: ended, paused, or waiting for something from outside."""
@@ -115,7 +128,10 @@ class RunDriver:
         for live in self._tree.changed:
             self._set_timer(live)
         commit, news = self._tree.take_commit(self._services.presence.owner, let_go=let_go)
-        was_let_go = bool(news or let_go) and await self._commit(commit)
+        is_in_doubt, self._is_in_doubt = self._is_in_doubt, False
+        was_let_go = bool(news or let_go or is_in_doubt) and await self._commit(commit)
+        if not self.is_stored.is_set():
+            become_patient()  # Whoever started the run has its answer.
         self._services.announce(news)
         return was_let_go
 
@@ -124,7 +140,7 @@ class RunDriver:
         for delay in _COMMIT_RETRY_MS:
             try:
                 return await self._services.store.commit(commit)
-            except OwnershipLostError:
+            except (OwnershipLostError, OutageError):
                 raise
             except StoreError:
                 await self._services.clock.sleep(delay)

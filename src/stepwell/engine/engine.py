@@ -57,6 +57,16 @@ class PipelineEngine(Engine[Drive]):
         for drive in self.drives.values():
             drive.driver.pause(force=force)
 
+    def check_ownership(self) -> None:
+        """For when this process may have passed for dead. A run that was taken over stops all its bodies."""
+        for drive in self.drives.values():
+            drive.driver.check_ownership()
+
+    def interrupt_bodies(self) -> None:
+        """For when it is about to."""
+        for drive in self.drives.values():
+            drive.driver.interrupt_bodies()
+
     async def close(self) -> None:
         self.pause()
         while True:

@@ -53,3 +53,10 @@ class Connector:
     def read(self, query: Callable[[Connection], ResultT]) -> ResultT:
         with self.connect() as connection, self.transaction(connection, self.begin_read):
             return query(connection)
+
+    def hang_up_after(self, seconds: float) -> None:
+        """From now on, a transaction that takes longer is cut off, if there is a server that could fall silent."""
+
+    def is_present(self, connection: Connection, owner: str) -> bool:
+        """Whether the database knows that owner to be alive. If not, it cannot return within the transaction."""
+        return False

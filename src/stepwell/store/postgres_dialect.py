@@ -46,7 +46,7 @@ class _Tables(PGDDLCompiler):
         written: str = super().get_column_specification(column, **options)  # type: ignore[no-untyped-call]
         return f'{written} COLLATE "C"' if isinstance(column.type, Text) else written
 
-    def visit_create_index(self, create: CreateIndex, **options: Any) -> str:
+    def visit_create_index(self, create: CreateIndex, *_: Any, **options: Any) -> str:
         written: str = super().visit_create_index(create, **options)  # type: ignore[no-untyped-call]
         for column in filter(_is_of_any_length, create.element.columns):
             keys = _START.format(column.name)

@@ -72,7 +72,17 @@ class SqlRunStore:
 
     async def claim(self, run: RunRecord, owner: str) -> bool:
         values = {"run_id": run.id, "was": run.status.value, "was_owner": run.owner, "me": owner}
-        return await self._database.write(lambda connection: connection.execute(_CLAIM, values).rowcount == 1)
+
+        def claim(connection: Connection) -> bool:
+            if (
+                run.owner is not None
+                and run.owner != owner
+                and self._database.connector.is_present(connection, run.owner)
+            ):
+                return False
+            return connection.execute(_CLAIM, values).rowcount == 1
+
+        return await self._database.write(claim)
 
     async def load(self, root_id: str) -> list[StoredRun]:
         def query(connection: Connection) -> list[StoredRun]:

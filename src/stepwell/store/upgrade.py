@@ -20,8 +20,10 @@ _versions = Table(
 )
 
 
-def bring_up_to_date(connector: Connector, name: str, prepare: Sequence[str] = ()) -> None:
-    """All in one transaction. `prepare` is run first, outside it, on a database that is still empty."""
+def bring_up_to_date(
+    connector: Connector, name: str, prepare: Sequence[str] = (), also: MetaData | None = None
+) -> None:
+    """All in one transaction. An empty database gets `prepare` first, outside it, and the tables of `also`."""
     with connector.errors(), connector.engine.connect() as connection:
         revision = _revision_of(connection, name)
         if revision == schema.REVISION:
@@ -35,6 +37,8 @@ def bring_up_to_date(connector: Connector, name: str, prepare: Sequence[str] = (
             revision = _revision_of(connection, name)
             if revision is None:
                 schema.metadata.create_all(connection, checkfirst=False)
+                if also is not None:
+                    also.create_all(connection, checkfirst=False)
                 _versions.create(connection)
                 connection.execute(_versions.insert().values(version_num=schema.REVISION))
             elif revision != schema.REVISION:
@@ -56,7 +60,9 @@ def _revision_of(connection: Connection, name: str) -> str | None:
         return None
     revision: str | None = connection.scalar(select(_versions)) if _versions.name in tables else None
     if revision is None:
-        raise StoreError(f"{name}: this is not a Stepwell database. Move it away, or choose another workspace.")
+        is_file = connection.dialect.name == "sqlite"
+        fix = "Move it away, or choose another workspace." if is_file else "It has other tables. Name an empty one."
+        raise StoreError(f"{name}: this is not a Stepwell database. {fix}")
     if not revision.isdecimal() or int(revision) > int(schema.REVISION):
         raise StoreError(
             f"{name}: this database is from a newer version of Stepwell (format {revision}; this one reads up to "

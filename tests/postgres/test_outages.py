@@ -1,0 +1,151 @@
+import asyncio
+import signal
+from contextlib import closing
+
+import pytest
+
+from stepwell.core.errors import OutageError
+from stepwell.domain.ticket_changes import Occasion
+from stepwell.domain.tickets import TicketDraft
+from stepwell.engine.patience import patience
+from stepwell.store.postgres import open_postgres
+from stepwell.store.stores import Stores
+from tests.postgres.conftest import ONCE, URL, held, starts
+from tests.support.cli import wait_until
+from tests.support.server import Server
+
+TICKETS = "{id: t, after: numbers, forEach: '{{numbers}}', bodyKey: ticket.create, extras: {title: 'number {{item}}'}}"
+
+
+@pytest.fixture
+def stores(relay):
+    with closing(Stores(open_postgres(relay.url))) as stores:
+        yield stores
+
+
+def add(stores, title):
+    return asyncio.ensure_future(stores.tickets.create(TicketDraft(title), None, None, Occasion(1, None, "")))
+
+
+async def titles(stores):
+    found = await stores.tickets.newest(limit=99, before=None, statuses=(), assignee=None, parent=None)
+    return {ticket.id: ticket.title for ticket in found}
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("has_arrived", [True, False])
+async def test_a_commit_whose_answer_is_lost_is_stored_once(stores, relay, has_arrived):
+    relay.at_commit = lambda pass_on: has_arrived and pass_on()
+    tickets = await asyncio.gather(add(stores, "a"), add(stores, "b"))
+    assert relay.at_commit is None
+    assert await titles(stores) == {ticket.id: title for ticket, title in zip(tickets, "ab", strict=True)}
+
+
+@pytest.mark.anyio
+async def test_a_commit_that_a_crash_swallows_is_not_taken_for_a_later_one(stores, relay, postgres, database_url):
+    """The later ones get the ids of transactions that never reached the disk."""
+
+    def crash(_):
+        relay.is_cut = True
+        postgres.kill()
+        postgres.start()
+        with postgres.connect(database_url) as other:
+            for _ in range(20):
+                other.execute("SELECT pg_current_xact_id()")
+        relay.is_cut = False
+
+    relay.at_commit = crash
+    ticket = await add(stores, "a")
+    assert await titles(stores) == {ticket.id: "a"}
+
+
+@pytest.mark.anyio
+async def test_the_patient_wait_while_the_others_are_refused(stores, relay):
+    stores.database.is_patient = True
+    relay.cut()
+    writing, reading = add(stores, "patient"), asyncio.ensure_future(stores.runs.find("r"))
+    with patience(False):
+        for call in (add(stores, "refused"), titles(stores)):
+            with pytest.raises(OutageError, match="Check that the server is up"):
+                await call
+    assert not writing.done()
+    assert not reading.done()
+    relay.is_cut = False
+    assert (await reading, (await writing).title) == (None, "patient")
+    assert list((await titles(stores)).values()) == ["patient"]
+
+
+@pytest.mark.anyio
+async def test_connections_from_before_a_restart_refuse_nobody(stores, relay):
+    await asyncio.gather(add(stores, "before"), *(titles(stores) for _ in range(6)))
+    relay.cut()
+    relay.is_cut = False
+    await add(stores, "after")
+    assert len(await titles(stores)) == 2
+
+
+@pytest.mark.anyio
+async def test_a_process_that_ends_says_when_it_cannot_know(stores, relay):
+    relay.at_commit = lambda pass_on: (pass_on(), relay.cut())
+    stores.database.stop_waiting(force=True)
+    with pytest.raises(OutageError, match="may or may not have been stored"):
+        await add(stores, "a")
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_run_outlasts_a_restart_with_nothing_lost_or_doubled(shared, elsewhere, postgres, database_url, end):
+    """A server on another host is waiting to take over whatever passes for dead."""
+    shared.write("t.yaml", f"steps: [{held('once', ONCE)}, {{id: numbers, set: {list(range(100))}}}, {TICKETS}]")
+    with closing(Server(elsewhere)) as server:
+        running = shared.start("run", "t.yaml", "--json")
+        shared.wait_for_file("once")
+        with postgres.connect(database_url) as database:
+            wait_until(lambda: database.execute("SELECT 1 FROM tickets").fetchone())
+        getattr(postgres, end)()
+        shared.write("go", "")
+        assert "Waiting for it to come back" in next(line for line in running.stderr if "postgresql://" in line)
+        assert server.client.get("/api/v1/runs").status_code == 503
+        postgres.start()
+        run = shared.finish(running)
+        assert server.ended(run.json["id"])["status"] == "completed"
+    assert len(starts(shared, "once")) == 1
+    assert run.steps["once"]["attempts"] == 1
+    made = [ticket["title"] for ticket in shared("tickets", "list", "--limit", "999", "--json").json]
+    assert sorted(made) == sorted(f"number {number}" for number in range(100))
+
+
+def test_a_server_refuses_requests_meanwhile_and_then_goes_on(shared, serve, relay):
+    shared("apply", shared.write("t.yaml", f"triggers: [webhook]\nsteps: [{held('once', ONCE)}]"))
+    shared("apply", shared.write("later.yaml", "triggers: [RepoAdded]\nsteps: [{id: a, script: touch heard}]"))
+    token, server = shared("triggers", "list", "t", "--json").json[0]["token"], serve(env={URL: relay.url})
+    first = server.deliver(token, key="1").json()["runId"]
+    shared.wait_for_file("once")
+    relay.cut()
+    shared.write("go", "")
+    assert server.deliver(token, key="2").status_code == 503
+    assert server.client.post("/api/v1/runs", json={"templateId": "t"}).status_code == 503
+    shared("emit", "RepoAdded", "-i", "repo_id=r", "-i", "repo_name=r", "-i", "repo_local_path=r")
+    relay.is_cut = False
+    second = server.deliver(token, key="2").json()["runId"]
+    assert [server.ended(each)["status"] for each in (first, second)] == ["completed"] * 2
+    assert len(starts(shared, "once")) == 2
+    shared.wait_for_file("heard")
+    server.stop()
+
+
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_ctrl_c_ends_a_process_that_waits_and_the_run_can_be_resumed(shared, relay, is_silent):
+    shared.write("t.yaml", f"steps: [{held('a')}]")
+    running = shared.start("run", "t.yaml", env={URL: relay.url + "?connect_timeout=2"})
+    shared.wait_for_file("a")
+    relay.is_silent = is_silent
+    if not is_silent:
+        relay.cut()
+    shared.write("go", "")
+    running.send_signal(signal.SIGINT)
+    if is_silent:
+        next(line for line in running.stderr if "signal again" in line)
+        running.send_signal(signal.SIGINT)
+    assert "stands as last stored" in shared.finish(running, expect=1).stderr
+    relay.cut()
+    assert shared("resume", "last", "--json").json["status"] == "completed"
