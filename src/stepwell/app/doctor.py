@@ -9,6 +9,7 @@ from typing import Literal
 from stepwell.app.runtime import Runtime
 from stepwell.app.webhooks import unset_secrets
 from stepwell.bodies.call_pipeline import called_templates
+from stepwell.core.definition import DEFAULT_QUEUE
 from stepwell.core.errors import InvalidFileError, StepwellError
 from stepwell.core.statuses import OPEN, Status
 from stepwell.formats.templates import template_from_definition
@@ -39,6 +40,7 @@ async def examine(runtime: Runtime) -> list[Finding]:
         "database": _database,
         "templates": _templates,
         "runs": _runs,
+        "workers": _workers,
     }
     findings: list[Finding] = []
     for name, check in checks.items():
@@ -138,3 +140,21 @@ async def _runs(runtime: Runtime) -> Result:
     held_up = len({run_id for holder in stalled for run_id in behind.get(holder, ())})
     named += f", and {held_up} more cannot start before that" if held_up else ""
     return [("warning", f"no process drives {named}. Continue with: stepwell resume")]
+
+
+async def _workers(runtime: Runtime) -> Result:
+    """Of the default queue, and of each that an enabled template names."""
+    try:
+        if runtime.link is None:
+            return []
+    except InvalidFileError:
+        return []
+    connection, queues = await runtime.link.connect(), {DEFAULT_QUEUE}
+    for summary in (summary for summary in await runtime.stored_templates() if summary.is_enabled):
+        queues |= {step.queue for step in (await runtime.startable(summary.id)).graph.all_steps() if step.queue}
+    return [
+        ("ok", f'{count} on the queue "{queue}" in the last minutes')
+        if (count := await connection.workers_of(queue))
+        else ("warning", f'none takes the queue "{queue}". Start one with: stepwell worker --queue {queue}')
+        for queue in sorted(queues)
+    ]

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
-from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfigProfile
 from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig
@@ -16,6 +18,7 @@ from stepwell.cluster.messages import NUDGE, RUN
 from stepwell.core.errors import StoreError
 
 _PATIENCE = timedelta(seconds=5)
+_TASK_TIMEOUT = timedelta(seconds=10)
 _ACCESS = "Set TEMPORAL_API_KEY, or the TEMPORAL_TLS_* variables, if the server asks for them."
 _START = "Start it, or correct temporal.address in stepwell.yaml."
 # The SDK tells why it could not connect only in words.
@@ -41,11 +44,25 @@ class Connection:
                 id=self.layout.workflow_id(run_id),
                 task_queue=self.layout.runs_queue,
                 start_signal=NUDGE,
+                task_timeout=min(_TASK_TIMEOUT, timedelta(milliseconds=self.layout.limits.heartbeat_timeout_ms)),
                 rpc_timeout=_PATIENCE,
             )
         except RPCError:
             return False
         return True
+
+    async def workers_of(self, queue: str) -> int:
+        """How many have asked for a step of that queue in the last minutes."""
+        request = DescribeTaskQueueRequest(
+            namespace=self.client.namespace,
+            task_queue=TaskQueue(name=self.layout.steps_queue(queue, None)),
+            task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
+        )
+        try:
+            return len((await self.client.workflow_service.describe_task_queue(request, timeout=_PATIENCE)).pollers)
+        except RPCError as error:
+            address = self.client.service_client.config.target_host
+            raise StoreError(_explained(error, address, self.client.namespace)) from None
 
 
 async def connect(address: str, namespace: str, environment: Mapping[str, str]) -> Client:

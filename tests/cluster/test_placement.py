@@ -1,0 +1,85 @@
+"""Which worker takes a step."""
+
+from tests.support.cli import wait_until
+from tests.support.cluster import Cluster
+
+WHERE = 'basename "$PWD"'
+
+
+def test_a_step_waits_for_a_worker_of_its_queue_and_a_cancel_needs_none(fleet):
+    cli = fleet.cli
+    cli.write(
+        "gpu.yaml",
+        f"""
+        steps:
+          - {{id: plain, script: '{WHERE}'}}
+          - {{id: heavy, after: plain, queue: gpu, steps: [{{id: inner, script: '{WHERE}', timeoutMs: 2000}}]}}
+          - {{id: own, after: plain, queue: gpu, script: '{WHERE}', extras: {{idempotent: false}}}}
+        """,
+    )
+    first, second = cli.start("run", "gpu.yaml"), cli.start("run", "gpu.yaml", "--json")
+    run_id = first.stderr.readline().split()[1]
+    assert any('step "own" has not begun: it waits for a worker of the queue "gpu"' in line for line in first.stderr)
+    assert cli("cancel", run_id, "--json").steps["own"]["status"] == "cancelled"
+    cli.finish(first, expect=1)
+
+    (worker,) = fleet.work("c", queues=["gpu"])
+    state = cli.finish(second).json["state"]
+    assert (state["heavy"], state["own"], state["plain"] in "ab") == ({"inner": "c"}, "c", True)
+    worker.stop()
+
+
+def test_doctor_names_a_queue_that_has_no_worker(fleet):
+    fleet.cli.write("arm.yaml", "steps: [{id: a, queue: arm, set: 1}]")
+    fleet.cli("apply", "arm.yaml")
+    said = fleet.cli("doctor", expect=None).stdout
+    assert 'none takes the queue "arm". Start one with: stepwell worker --queue arm' in said
+    assert '2 on the queue "default"' in said
+
+
+def test_steps_stay_with_their_run_folder_unless_they_name_a_queue(fleet):
+    for _ in range(2):
+        state = fleet.cli.run(
+            f"""
+            steps:
+              - {{id: list, set: {list(range(8))}}}
+              - {{id: write, after: list, forEach: list, script: 'touch {{{{$run.dir}}}}/{{{{item}}}}; {WHERE}'}}
+              - {{id: path, after: write, set: "{{{{$run.dir}}}}"}}
+              - {{id: read, after: path, forEach: list, script: 'ls {{{{path}}}} | wc -l'}}
+              - {{id: free, after: path, forEach: list, queue: default, script: 'echo {{{{item}}}}'}}
+              - {{id: seen, after: free, cwd: "{{{{path}}}}", when: "exists('7')", set: yes}}
+            """
+        ).json["state"]
+        assert (len(set(state["write"])), state["read"], state["seen"]) == (1, ["8"] * 8, "yes")
+
+
+def test_a_busy_host_is_waited_for_and_one_that_is_gone_fails_only_what_needs_its_files(tmp_path, postgres, temporal):
+    settings = "maxConcurrentSteps: 1"
+    with Cluster(tmp_path, temporal, postgres.new_database(), settings, hostTimeout="1s") as cluster:
+        (home,) = cluster.work("a")
+        cli = cluster.host("desk")
+        waiting = cli.run(
+            f"""
+            steps:
+              - {{id: write, script: 'echo kept > {{{{$run.dir}}}}/file'}}
+              - {{id: slow, after: write, script: sleep 3}}
+              - {{id: behind, after: write, script: 'cat {{{{$run.dir}}}}/file'}}
+              - {{id: ok, after: [slow, behind], bodyKey: human.gate, prompt: On?}}
+              - {{id: read, after: ok, script: 'cat {{{{$run.dir}}}}/file', continueOnFail: true}}
+              - {{id: look, after: read, cwd: "{{{{$run.dir}}}}", when: "exists('file')", set: 1}}
+            finally: [{{id: tell, script: '{WHERE} >> "$MARKS/told"'}}]
+            """,
+            expect=3,
+        )
+        assert waiting.json["state"]["behind"] == "kept"
+        home.stop()
+        cluster.work("b")
+        cli("approve", "last", "ok", expect=1)
+        failed = cli("show", "last", "--json")
+        for step_id in ("read", "look"):
+            assert f"its run's files are on the host {home.host}, where no worker" in failed.steps[step_id]["error"]
+        assert cluster.marks("told") == ["b"]
+
+        cluster.work("a")
+        assert cli("retry", "last", "--json").json["state"]["look"] == 1
+        wait_until(lambda: cluster.marks("told") == ["b", "a"])
