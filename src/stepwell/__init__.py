@@ -6,6 +6,7 @@ from stepwell.app.doctor import Finding
 from stepwell.app.gates import Gates
 from stepwell.app.logs import LogPiece
 from stepwell.app.meetings import Meetings
+from stepwell.app.moving import Migrated
 from stepwell.app.plans import Plans
 from stepwell.app.repos import Repos
 from stepwell.app.reviews import Reviews
@@ -76,6 +77,7 @@ __all__ = [
     "Meeting",
     "Meetings",
     "Message",
+    "Migrated",
     "Outcome",
     "PipelineBodyRegistry",
     "PipelineDefinition",

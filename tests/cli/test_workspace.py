@@ -87,6 +87,7 @@ def test_a_wrong_plugin_does_not_block_a_cancel(cli, ran):
     assert cli("cancel", "last", "--json").json["status"] == "cancelled"
 
 
+@pytest.mark.own_database
 def test_an_unwritable_folder(cli, restrict):
     cli.write("t.yaml", "steps: [{id: a, script: echo ran > $HOME/ran}]")
     restrict(cli.folder, 0o555)
@@ -100,6 +101,7 @@ def test_an_unwritable_folder(cli, restrict):
     assert list((cli.folder.parent / "home").iterdir()) == []
 
 
+@pytest.mark.own_database
 def test_a_reader_with_too_little_access_is_told_so(cli, ran, restrict):
     ran(HELLO)
     data = cli.folder / ".stepwell"
@@ -122,6 +124,7 @@ def test_a_file_in_the_place_of_the_data_folder(cli):
 
 
 @pytest.mark.parametrize("command", [("run", "t.yaml"), ("runs",)])
+@pytest.mark.own_database
 def test_a_database_from_a_newer_version_is_left_alone(cli, ran, command):
     ran(HELLO)
     database = cli.folder / ".stepwell/stepwell.db"
@@ -135,6 +138,7 @@ def test_a_database_from_a_newer_version_is_left_alone(cli, ran, command):
 
 
 @pytest.mark.parametrize("command", [("apply", "t.yaml"), ("show", "last")])
+@pytest.mark.own_database
 def test_a_file_that_is_no_database_is_left_alone(cli, command):
     cli.write("t.yaml", HELLO)
     database = cli.write(".stepwell/stepwell.db", "notes\n" * 100)

@@ -57,6 +57,7 @@ async def test_approvals_at_once_start_one_run_and_lose_no_wake_up(workspace, of
     assert len(await workspace.tickets.newest()) == 4
 
 
+@pytest.mark.own_database
 async def test_an_approval_that_breaks_off_leaves_nothing_and_can_be_repeated(workspace):
     await workspace.plans.create(source())
     with closing(sqlite3.connect(workspace._runtime.files.database, isolation_level=None)) as database:

@@ -28,3 +28,8 @@ def test_a_slot_a_delivery_and_an_event_each_start_one_run(shared, elsewhere, se
         assert len(fired("hook")) == 10
     assert sorted(tickets) == sorted(f"T-{number}" for number in range(1, 11))
     assert len(set(slots)) == len(slots)
+
+
+def test_one_server_does_not_take_one_database_for_two_workspaces(shared, elsewhere):
+    said = shared("serve", "--port", "0", "--workspace", ".", "--workspace", elsewhere.folder, expect=2).stderr
+    assert "the workspaces workspace and elsewhere name one database" in said

@@ -87,7 +87,7 @@ def test_the_password_is_a_secret(cli, database_url, is_in_file):
 
 def test_a_workspace_is_not_split_in_either_direction(cli, elsewhere, database_url):
     cli.run(ONE_STEP)
-    assert "holds 1 run, but the workspace names a PostgreSQL database" in refusal(cli, database_url)
+    assert "holds 1 run, and was never moved" in refusal(cli, database_url)
     elsewhere.run(ONE_STEP)
     for command in (["runs"], ["run", "t.yaml"]):
         said = elsewhere(*command, env={URL: ""}, expect=2).stderr

@@ -105,6 +105,7 @@ async def test_a_delivery_written_by_hand_needs_few_fields(opened):
     assert await published(workspace) == ["7 merged", "7 PrMerged"]
 
 
+@pytest.mark.own_database
 async def test_workspaces_get_what_is_theirs(opened, github, tmp_path, monkeypatch):
     for name, settings in {"bare": {}, "apart": {"webhookSecretEnv": "OTHER_SECRET"}}.items():
         (tmp_path / name).mkdir()

@@ -157,6 +157,7 @@ def test_a_body_must_say_that_it_is_json(api):
     assert problem_of(api.client.post("/api/v1/prune", data={"keep": 0}))["status"] == 415
 
 
+@pytest.mark.own_database
 def test_workspaces_cannot_see_each_other(cli, serve):
     folders = [cli.write(f"{name}/stepwell.yaml", "{}").parent for name in ("alpha", "beta")]
     server = serve(*(part for folder in folders for part in ("--workspace", folder)))

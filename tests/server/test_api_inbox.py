@@ -83,6 +83,7 @@ def test_a_gate_that_is_answered_is_not_counted_while_no_process_drives_its_run(
     assert office.do(counts) == [3, 2, 1]
 
 
+@pytest.mark.own_database
 def test_counting_reads_only_the_indexes_of_what_waits(office):
     office.run("steps: [{id: ok, bodyKey: human.gate}]")
 

@@ -8,6 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from stepwell.core.durations import as_epoch_ms
 from tests.server.api_support import served, until_file
+from tests.support.sql import sql
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +32,8 @@ def test_runs_have_the_fields_of_the_command_line(api):
 def test_runs_are_listed_between_days_or_times(api):
     times = ["2021-01-27T23:59:59.999Z", "2021-01-28T00:00:00Z", "2021-01-28T23:59:59.999Z", "2021-01-29T00:00:00Z"]
     ids = [api.run("{id: dated, steps: [{id: a, set: 1}]}")["id"] for _ in times]
-    with closing(sqlite3.connect(api.cli.folder / ".stepwell/stepwell.db")) as database, database:
-        moved = zip((as_epoch_ms(datetime.fromisoformat(time)) for time in times), ids, strict=True)
-        database.executemany("UPDATE runs SET created_at = ? WHERE id = ?", moved)
+    for time, run_id in zip(times, ids, strict=True):
+        sql(api.cli, "UPDATE runs SET created_at = ? WHERE id = ?", as_epoch_ms(datetime.fromisoformat(time)), run_id)
 
     def between(**ends):
         return [ids.index(run["id"]) for page in api.pages("/runs", template="dated", limit=1, **ends) for run in page]

@@ -1,8 +1,10 @@
 import json
 import signal
 import socket
+from datetime import datetime
 
 import psutil
+import pytest
 
 from tests.server.test_webhooks import hook, sql
 from tests.support.cli import wait_until
@@ -27,8 +29,9 @@ def test_two_servers_fire_each_slot_once(cli, serve):
     servers[0].kill()
     wait_until(lambda: len(sql(cli, "SELECT id FROM runs")) >= 6)
     servers[1].stop()
-    slots = sql(cli, "SELECT unixepoch(payload ->> 'scheduled_at') FROM payloads ORDER BY 1")
-    assert [slot - slots[0][0] for (slot,) in slots] == list(range(len(slots)))
+    times = [json.loads(payload)["scheduled_at"] for (payload,) in sql(cli, "SELECT payload FROM payloads")]
+    slots = sorted(datetime.fromisoformat(time).timestamp() for time in times)
+    assert [slot - slots[0] for slot in slots] == list(range(len(slots)))
 
 
 def test_an_event_waits_for_the_next_server_and_a_step_can_emit_one(cli, serve):
@@ -103,6 +106,7 @@ def test_a_run_that_cannot_be_loaded_stops_no_other(cli, serve):
     assert "cannot be continued" in server.process.stderr.readline()
 
 
+@pytest.mark.own_database
 def test_each_workspace_has_its_own_webhooks_and_a_private_token(cli, serve, tmp_path):
     other = tmp_path / "other"
     other.mkdir()

@@ -1,8 +1,6 @@
 import json
 import socket
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from urllib.parse import urlencode
 
 import httpx
@@ -11,6 +9,7 @@ import pytest
 from stepwell.store.firings import KEPT_WITHOUT_A_RUN
 from tests.support.cli import PATIENCE_SECONDS, wait_until
 from tests.support.server import signature
+from tests.support.sql import sql
 
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
@@ -18,11 +17,6 @@ FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 def hook(cli, trigger="webhook", steps="[{id: a, set: 1}]", more="", name="t"):
     cli("apply", cli.write(f"{name}.yaml", f"triggers: [{trigger}]\nsteps: {steps}\n{more}"))
     return cli("triggers", "list", name, "--json").json[0]["token"]
-
-
-def sql(cli, query):
-    with closing(sqlite3.connect(cli.folder / ".stepwell/stepwell.db", isolation_level=None)) as database:
-        return database.execute(query).fetchall()
 
 
 def log(cli):
@@ -175,6 +169,7 @@ def test_malformed_oversized_and_slow_requests_get_a_4xx_and_hold_up_nobody(cli,
     assert server.stop().stderr.count("\n") == 1
 
 
+@pytest.mark.own_database
 def test_a_flood_of_rejected_deliveries_cannot_fill_the_disk(cli, serve):
     token, server = hook(cli), serve()
     server.deliver(token, key="first")

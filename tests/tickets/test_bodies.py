@@ -200,6 +200,7 @@ async def test_a_ticket_outlives_the_run_that_made_it_and_waited_for_it(workspac
     assert (done.status, done.run_id, done.runs_to_resume) == ("done", run.id, ())
 
 
+@pytest.mark.own_database
 async def test_the_work_for_each_ticket_does_not_grow_with_their_number(workspace):
     stores = workspace._runtime.stores
 

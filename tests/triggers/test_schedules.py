@@ -1,6 +1,4 @@
 import asyncio
-import sqlite3
-from contextlib import closing
 from datetime import datetime
 from itertools import takewhile
 
@@ -10,6 +8,7 @@ from hypothesis import strategies as st
 
 from stepwell.core.durations import as_epoch_ms
 from stepwell.triggers.calendar import Calendar
+from tests.support.sql import sql
 from tests.triggers.conftest import Desk
 
 pytestmark = pytest.mark.anyio
@@ -100,8 +99,7 @@ async def test_a_disabled_a_needy_and_a_damaged_template_stop_no_other(desk):
     await desk.apply("keyless", hourly, steps="[{id: a, prompt: hello}]")
     for name in ("damaged", "sound"):
         await desk.apply(name, hourly)
-    with closing(sqlite3.connect(desk.runtime.files.database, isolation_level=None)) as database:
-        database.execute("""UPDATE definitions SET document = '{' WHERE document LIKE '%"damaged"%'""")
+    sql(desk.cli, """UPDATE definitions SET document = '{' WHERE document LIKE '%"damaged"%'""")
     restarted = Desk(desk.cli, desk.clock)
     async with restarted.workspace:
         await restarted.stay_up_until("2027-01-01T01:30Z")

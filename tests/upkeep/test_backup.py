@@ -3,11 +3,14 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.support.cli import wait_until
 
 STEPS = 60
 
 
+@pytest.mark.own_database
 def test_a_backup_taken_mid_run_is_consistent_and_its_run_resumes_to_the_same_end(cli, tmp_path):
     steps = [
         {"id": f"s{n}", "after": [f"s{n - 1}"] if n else [], "script": "test -e go || sleep 1; echo 1"}
@@ -30,6 +33,7 @@ def test_a_backup_taken_mid_run_is_consistent_and_its_run_resumes_to_the_same_en
     assert {finding["status"] for finding in cli("doctor", "--json").json if finding["check"] == "database"} == {"ok"}
 
 
+@pytest.mark.own_database
 def test_a_backup_is_private_and_never_replaces_a_file(cli):
     assert "no database to back up" in cli("backup", "copy.db", expect=2).stderr
     cli.run("steps: [{id: a, set: 1}]")

@@ -1,3 +1,6 @@
+import pytest
+
+
 def troubles(cli, expect, **options):
     findings = cli("doctor", "--json", expect=expect, **options).json
     return {
@@ -7,6 +10,7 @@ def troubles(cli, expect, **options):
     }
 
 
+@pytest.mark.own_database
 def test_an_empty_folder_is_healthy_and_stays_empty(cli):
     assert troubles(cli, 0) == {}
     assert list(cli.folder.iterdir()) == []
@@ -35,6 +39,7 @@ def test_a_broken_configuration_is_reported_once_and_the_rest_is_still_checked(c
     )
 
 
+@pytest.mark.own_database
 def test_it_finds_a_damaged_page(cli):
     cli.run("steps: [{id: a, script: seq 100000}]")
     with (cli.folder / ".stepwell/stepwell.db").open("r+b") as database:

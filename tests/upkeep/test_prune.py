@@ -1,7 +1,5 @@
 import asyncio
 import os
-import sqlite3
-from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -9,13 +7,9 @@ import pytest
 from stepwell import Workspace
 
 pytestmark = pytest.mark.anyio
+from tests.support.sql import sql
 
 DAY_MS = 24 * 3600 * 1000
-
-
-def sql(cli, statement, *values):
-    with closing(sqlite3.connect(cli.folder / ".stepwell/stepwell.db", isolation_level=None)) as database:
-        return database.execute(statement, values).fetchall()
 
 
 @pytest.fixture
@@ -83,6 +77,7 @@ async def test_folders_that_a_cut_off_prune_left_go_next_time(cli, workspace):
     assert (old.exists(), fresh.exists()) == (False, True)
 
 
+@pytest.mark.own_database
 async def test_the_file_shrinks_and_the_wal_stays_bounded_beside_a_live_run(cli, workspace):
     big = workspace.templates.load(cli.write("big.yaml", 'inputs: [{key: text}]\nsteps: [{id: a, set: "{{text}}"}]'))
     for _ in range(30):

@@ -13,12 +13,14 @@ from stepwell.core.definition import DEFAULT_QUEUE
 from stepwell.core.errors import InvalidFileError, StepwellError
 from stepwell.core.statuses import OPEN, Status
 from stepwell.formats.templates import template_from_definition
+from stepwell.store.urls import name_of
 
 Health = Literal["ok", "warning", "error"]
 
 _LITTLE_SPACE = 200 * 1024 * 1024
 _SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "fuse.sshfs", "afpfs", "vboxsf")
 _MOST_NAMED = 5
+_MOST_SKEW_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -90,12 +92,31 @@ async def _agents(runtime: Runtime) -> Result:
 async def _database(runtime: Runtime) -> Result:
     if not runtime.has_database:
         return [("ok", "there is none yet; the first run makes it")]
+    if runtime.database_url is not None:
+        return await _postgresql(runtime, name_of(runtime.database_url))
     from stepwell.store.sqlite_file import faults
 
     path = runtime.files.database
     if found := await asyncio.to_thread(faults, runtime.stores.database.connector):
         return [("error", f"{path} is damaged: {'; '.join(found)}. Restore it from a backup.")]
     return [("ok", f"{path} is sound, at {path.stat().st_size / 10**6:.1f} MB")]
+
+
+async def _postgresql(runtime: Runtime, name: str) -> Result:
+    connector = runtime.stores.database.connector
+    from stepwell.store.postgres_care import health_of
+
+    health = await asyncio.to_thread(health_of, connector)
+    result: Result = [
+        ("error", f"the index {each} is invalid. Run: REINDEX INDEX {each}") for each in health.broken_indexes
+    ]
+    for setting in health.switched_off:
+        harm = "its tables will keep growing" if setting == "autovacuum" else "a power cut can lose or damage runs"
+        result.append(("warning", f"the server has {setting} off, so {harm}. Switch it on."))
+    if abs(health.seconds_ahead) > _MOST_SKEW_SECONDS:
+        skew = f"this machine's clock and the server's are {abs(health.seconds_ahead):.0f} seconds apart"
+        result.append(("warning", f"{skew}, and each host judges deadlines by its own. Synchronize them."))
+    return [("ok", f"{name} is on PostgreSQL {health.version}, at {health.size / 10**6:.1f} MB"), *result]
 
 
 async def _templates(runtime: Runtime) -> Result:

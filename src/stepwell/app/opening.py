@@ -9,11 +9,18 @@ from typing import TYPE_CHECKING, Any
 from stepwell.adapters.files import WorkspaceFiles
 from stepwell.app.database_url import URL_VARIABLE
 from stepwell.core.errors import StoreError, counted
-from stepwell.store.urls import without_password
+from stepwell.store.urls import name_of
 
 if TYPE_CHECKING:
     from stepwell.store.connector import Connector
     from stepwell.store.postgres import PostgresConnector
+
+_COUNTED = {
+    "run": ("runs", "SELECT count(*) FROM runs"),
+    "template": ("templates", "SELECT count(*) FROM templates WHERE NOT is_built_in"),
+    "ticket": ("tickets", "SELECT count(*) FROM tickets"),
+}
+_NEWEST = {"newest": ("runs", "SELECT (SELECT id FROM runs ORDER BY position DESC LIMIT 1)")}
 
 
 def open_database(files: WorkspaceFiles, url: str | None) -> "Connector":
@@ -28,16 +35,17 @@ def open_database(files: WorkspaceFiles, url: str | None) -> "Connector":
                 f"PostgreSQL, delete {note_file(files)}"
             )
         return open_sqlite(files.database)
-    runs = runs_in_file(files)
-    if runs[0] and runs != (note or {}).get("runsInFile"):
-        stayed = "has been used since it was moved" if note else f"holds {counted(runs[0], 'run')}"
+    contents = contents_of_file(files)
+    held = [counted(count, noun) for noun, count in contents.items() if noun in _COUNTED]
+    if held and contents != (note or {}).get("inFile"):
         raise StoreError(
-            f"{files.database}: this file {stayed}, but the workspace names a PostgreSQL database. Copy it to an empty "
-            "one with: stepwell migrate --to URL, or move the file away to do without what it holds."
+            f"{files.database}: the workspace names a PostgreSQL database, but this file holds {' and '.join(held)}, "
+            f"{'and has changed since it was moved' if note else 'and was never moved'}. Copy it to an empty database "
+            "with: stepwell migrate --to URL, or move the file away to do without it."
         )
     connector = open_shared(url)
     if note is None or note.get("database") != connector.server.name:
-        write_note(files, url, runs)
+        write_note(files, url, contents)
     return connector
 
 
@@ -66,26 +74,27 @@ def read_note(files: WorkspaceFiles) -> dict[str, Any] | None:
     return note if isinstance(note, dict) else {"database": "an address that was lost"}
 
 
-def write_note(files: WorkspaceFiles, url: str, runs: list[Any]) -> None:
+def write_note(files: WorkspaceFiles, url: str, contents: dict[str, Any]) -> None:
     draft = note_file(files).with_suffix(f".{os.urandom(4).hex()}")
     with draft.open("w") as file:
-        json.dump({"database": without_password(url).partition("?")[0], "runsInFile": runs}, file)
+        json.dump({"database": name_of(url), "inFile": contents}, file)
         file.flush()
         os.fsync(file.fileno())
     draft.replace(note_file(files))
 
 
-def runs_in_file(files: WorkspaceFiles) -> list[Any]:
-    """How many runs the SQLite file holds, and the id of the newest."""
+def contents_of_file(files: WorkspaceFiles) -> dict[str, Any]:
+    """Enough of the SQLite file, of any version, to tell whether it holds anything, and whether that has changed."""
     if not files.database.exists():
-        return [0, None]
+        return {}
     import sqlite3
 
     try:
         with closing(sqlite3.connect(f"{files.database.as_uri()}?mode=rw", uri=True)) as database:
-            if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone():
-                return [0, None]
-            newest = "SELECT id FROM runs ORDER BY position DESC LIMIT 1"
-            return list(database.execute(f"SELECT (SELECT count(*) FROM runs), ({newest})").fetchone())
+            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+            questions = {name: query for name, (table, query) in (_COUNTED | _NEWEST).items() if table in tables}
+            return {
+                name: found for name, query in questions.items() if (found := database.execute(query).fetchone()[0])
+            }
     except sqlite3.Error as error:
-        raise StoreError(f"{files.database}: {error}. The workspace is on PostgreSQL, so move this away.") from None
+        raise StoreError(f"{files.database}: {error}. Restore it from a backup, or move it away.") from None

@@ -146,7 +146,7 @@ class Runtime:
 
         connector = self.stores.database.connector
         assert isinstance(connector, PostgresConnector)
-        return PostgresPresence(connector, self.presence, self.files.host, lambda: cast(PipelineEngine, self.engine))
+        return PostgresPresence(connector, self.presence, self.files, lambda: cast(PipelineEngine, self.engine))
 
     @cached_property
     def link(self) -> "Link | None":

@@ -7,14 +7,19 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from stepwell.adapters.removal import remove_tree
 from stepwell.app.config import expanded
 from stepwell.app.doctor import Finding, examine
+from stepwell.app.moving import Migrated, migrate
 from stepwell.app.runtime import Runtime
 from stepwell.core.durations import as_datetime
 from stepwell.core.errors import StepwellError
 from stepwell.core.values import Json, well_formed
+
+if TYPE_CHECKING:
+    from stepwell.store.connector import Connector
 
 FIRINGS_KEPT_MS = 35 * 24 * 3_600_000
 """Firings are also the memory of webhooks' dedupe keys, which must last 30 days."""
@@ -23,6 +28,12 @@ _RUNS_AT_A_TIME = 200
 _PAUSE_MS = 5
 # A new run may make its folder just before its first commit.
 _STRAY_AFTER_MS = 3_600_000
+
+
+class _Care(Protocol):
+    def shrink(self, connector: "Connector") -> None: ...
+
+    def copy_to(self, connector: "Connector", target: Path) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -39,7 +50,7 @@ class Pruned:
 
 
 class Upkeep:
-    """`workspace.upkeep`. All of it is safe while other processes run."""
+    """`workspace.upkeep`. All but `migrate` is safe while other processes run."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -60,13 +71,11 @@ class Upkeep:
         runtime = self._runtime
         if not runtime.has_database:
             return Pruned([], 0, 0)
-        from stepwell.store.sqlite_file import shrink
-
         if template_id is not None and not await runtime.stores.history.newest(
             limit=1, template_id=well_formed(template_id)
         ):
             await runtime.stored_template(template_id)  # Refuses a name that neither a run nor a template has.
-        stores, before = runtime.stores, self._database_bytes()
+        stores, before = runtime.stores, await asyncio.to_thread(self._database_bytes)
         ended_before = None if older_than is None else runtime.clock.now() - older_than // timedelta(milliseconds=1)
         found = await stores.pruning.candidates(ended_before=ended_before, keep=keep or 0, template_id=template_id)
         # An ended run has a live owner only while that is about to retry it.
@@ -82,20 +91,18 @@ class Upkeep:
         await stores.firings.forget(runtime.clock.now() - FIRINGS_KEPT_MS)
         await stores.pruning.remove_unused_definitions()
         await self._remove_strays()
-        await asyncio.to_thread(shrink, stores.database.connector)
-        return Pruned(removed, before, self._database_bytes())
+        await asyncio.to_thread(self._care().shrink, stores.database.connector)
+        return Pruned(removed, before, await asyncio.to_thread(self._database_bytes))
 
     async def backup(self, target: str | Path) -> Path:
-        """Copies the database as it is at one moment, to a new file or into a folder. Gives the file."""
-        from stepwell.store.sqlite_file import copy_to
-
+        """Copies the database as it is at one moment, to a new SQLite file or into a folder. Gives the file."""
         runtime = self._runtime
         if not runtime.has_database:
             raise StepwellError(f"{runtime.files.workspace} has no database to back up. Name another with --workspace.")
         stamp = as_datetime(runtime.clock.now()).strftime("%Y%m%d-%H%M%S")
         path = await asyncio.to_thread(_new_file, target, f"stepwell-{stamp}.db")
         try:
-            await asyncio.to_thread(copy_to, runtime.stores.database.connector, path)
+            await asyncio.to_thread(self._care().copy_to, runtime.stores.database.connector, path)
         except (OSError, StepwellError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise StepwellError(f"{path}: the backup failed, and nothing was left there: {cause}") from error
@@ -105,7 +112,27 @@ class Upkeep:
         """Checks the machine, the configuration, the database, the templates and the runs. Changes none of them."""
         return await examine(self._runtime)
 
+    async def migrate(self, url: str) -> Migrated:
+        """Copies the SQLite file and the logs to an empty PostgreSQL database, whole or not at all.
+
+        From then on, the workspace opens only with `database` set.
+        """
+        return await migrate(self._runtime, url)
+
+    def _care(self) -> _Care:
+        if self._runtime.is_shared:
+            from stepwell.store import postgres_care
+
+            return postgres_care
+        from stepwell.store import sqlite_file
+
+        return sqlite_file
+
     def _database_bytes(self) -> int:
+        if self._runtime.is_shared:
+            from stepwell.store.postgres_care import size_of
+
+            return size_of(self._runtime.stores.database.connector)
         database = self._runtime.files.database
         return sum(path.stat().st_size for path in (database, Path(f"{database}-wal")) if path.exists())
 

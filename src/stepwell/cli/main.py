@@ -95,7 +95,7 @@ def build() -> typer.Typer:
         *(reading.runs, reading.show, reading.logs, spend.spend),
         *(authoring.init, authoring.validate, testing.test, authoring.graph, authoring.schema, authoring.apply),
         *(serving.serve, working.worker, mcp.mcp, triggers.emit),
-        *(upkeep.prune, upkeep.backup, upkeep.doctor),
+        *(upkeep.prune, upkeep.backup, upkeep.migrate, upkeep.doctor),
     ):
         app.command(command.__name__, cls=_Command)(for_typer(command))
     templates = _by_name(authoring.enable, authoring.disable, authoring.export, authoring.reseed)

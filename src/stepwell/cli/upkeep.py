@@ -1,4 +1,4 @@
-"""The commands that look after a workspace: prune, backup, doctor."""
+"""The commands that look after a workspace: prune, backup, migrate, doctor."""
 
 from dataclasses import asdict
 from datetime import timedelta
@@ -10,6 +10,8 @@ from stepwell import StepwellError
 from stepwell.cli.command import COMPLETED, FAILED, Invocation
 from stepwell.cli.output import table
 from stepwell.core.durations import parse_duration
+from stepwell.core.errors import counted
+from stepwell.core.values import encode
 
 
 async def prune(
@@ -42,6 +44,23 @@ async def backup(
     """Copy the database, also while runs go on."""
     path = await invocation.workspace.upkeep.backup(target)
     invocation.answer(lambda: {"file": str(path)}, lambda: str(path))
+
+
+async def migrate(
+    invocation: Invocation,
+    to: Annotated[str, typer.Option(metavar="URL", help="An empty database, as in postgresql://user@host/stepwell.")],
+) -> None:
+    """Move the workspace from SQLite to PostgreSQL."""
+    migrated = await invocation.workspace.upkeep.migrate(to)
+    rows, runs, logs = sum(migrated.rows.values()), migrated.rows["runs"], migrated.logs
+    lines = [
+        f"Copied {counted(runs, 'run')} and {counted(logs, 'log')}, and checked all {counted(rows, 'row')}.",
+        "Now put this in stepwell.yaml, or the URL in STEPWELL_DATABASE_URL:",
+        f"  database: {encode(migrated.database)}",
+        *(["Give its password in PGPASSWORD or ~/.pgpass."] if migrated.database != to else []),
+        "The SQLite file is as it was, and is no longer used.",
+    ]
+    invocation.answer(migrated.to_json, lambda: "\n".join(lines))
 
 
 async def doctor(invocation: Invocation) -> int:

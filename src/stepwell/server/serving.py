@@ -41,6 +41,7 @@ async def serve(
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
         sites = [await _open(stack, name, folder) for name, folder in _named(folders).items()]
+        _refuse_one_database_for_two(sites)
         public = [url.rstrip("/") for site in sites if (url := site.service.runtime.config.public_url)]
         setting = Setting(sites, [_url_of(listener), *public])
         for site in sites:
@@ -72,6 +73,15 @@ def _named(folders: Sequence[Path]) -> dict[str, Path]:
         if (other := named.setdefault(folder.name or "root", folder)) != folder:
             raise StepwellError(f"{other} and {folder} have one name, and the API tells workspaces by it. Rename one.")
     return named
+
+
+def _refuse_one_database_for_two(sites: Sequence[Site]) -> None:
+    """Each would run the other's triggers in its own folder."""
+    users: dict[str, str] = {}
+    for site in sites:
+        if (url := site.service.runtime.database_url) and (other := users.setdefault(url, site.name)) != site.name:
+            fix = "Unset STEPWELL_DATABASE_URL, and give each its own under database in its stepwell.yaml."
+            raise StepwellError(f"the workspaces {other} and {site.name} name one database. {fix}")
 
 
 async def _open(stack: AsyncExitStack, name: str, folder: Path) -> Site:

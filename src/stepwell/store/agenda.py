@@ -56,10 +56,14 @@ class SqlAgenda:
 
     async def owners(self) -> dict[str, str]:
         """Of every unfinished run that has one."""
-        return await self._database.read(lambda connection: {row.id: row.owner for row in connection.execute(_OWNED)})
+        return await self._database.read(owners_of_runs)
 
     async def runs_without_a_body(self) -> Collection[str]:
         return await self._database.read(lambda connection: connection.scalars(_BLOCKED).all())
 
     async def run_counts(self) -> dict[str, int]:
         return await self._database.read(lambda connection: {row[0]: row[1] for row in connection.execute(_COUNTS)})
+
+
+def owners_of_runs(connection: Connection) -> dict[str, str]:
+    return {row.id: row.owner for row in connection.execute(_OWNED)}

@@ -13,6 +13,7 @@ from stepwell.store.database import Database
 from stepwell.store.events import publish
 from stepwell.store.schema.meetings import meetings
 from stepwell.store.schema.runs import runs
+from stepwell.store.statements import numbered_insert
 
 _IS_KEPT = ~meetings.c.is_deleted
 _KEPT = select(*(column for column in meetings.c if column.name != "transcript")).where(_IS_KEPT)
@@ -96,7 +97,7 @@ def _refusal(connection: Connection, meeting: Meeting, run_id: str, again: bool)
 
 def _insert(connection: Connection, draft: MeetingDraft, key: str | None, now: int) -> Row[Any]:
     values = draft._asdict() | {"is_deleted": False, "outside_key": key, "created_at": now}
-    return connection.execute(meetings.insert().returning(meetings), values).one()
+    return connection.execute(numbered_insert(meetings).returning(meetings), values).one()
 
 
 def _find(connection: Connection, number: int) -> Meeting | None:

@@ -22,7 +22,7 @@ from stepwell.store.database import Database
 from stepwell.store.plan_tickets import PlanTickets
 from stepwell.store.runs import add_signal, find_run
 from stepwell.store.schema.plans import plan_revisions, plan_waits, plans
-from stepwell.store.statements import upsert
+from stepwell.store.statements import numbered_insert, upsert
 
 Change: TypeAlias = Callable[[Plan, RunRecord | None], Plan]
 """Gets the newest revision and its run, and gives that revision changed, or the next."""
@@ -44,7 +44,7 @@ class SqlPlans:
         def add(connection: Connection) -> Plan:
             if earlier := _made_with(connection, key):
                 return earlier
-            number = connection.execute(plans.insert().returning(plans.c.number), {"revision": 1}).scalar_one()
+            number = connection.execute(numbered_insert(plans).returning(plans.c.number), {"revision": 1}).scalar_one()
             return _add_revision(connection, number, first(plan_id(number)), key)
 
         return await self._database.write(add)

@@ -15,6 +15,7 @@ from typing import Protocol
 import psycopg
 from sqlalchemy import Connection, text
 
+from stepwell.adapters.files import WorkspaceFiles
 from stepwell.core.errors import StoreError
 from stepwell.core.records import is_on_temporal
 from stepwell.engine.ports import Presence
@@ -48,10 +49,12 @@ class Holder(Protocol):
 class PostgresPresence:
     """An owner is its name in `local`, then @ and its host."""
 
-    def __init__(self, connector: PostgresConnector, local: Presence, host: str, holder: Callable[[], Holder]) -> None:
+    def __init__(
+        self, connector: PostgresConnector, local: Presence, files: WorkspaceFiles, holder: Callable[[], Holder]
+    ) -> None:
         self._connector = connector
         self._local = local
-        self._ending = f"@{host}"
+        self._files = files
         self._holder = holder
         self._owner: str | None = None
         self._session: Session | None = None
@@ -63,7 +66,7 @@ class PostgresPresence:
     @property
     def owner(self) -> str:
         if self._owner is None:
-            owner = self._local.owner + self._ending
+            owner = f"{self._local.owner}@{self._files.host}"
             with self._connector.errors():
                 self._session = self._locked(owner)
             self._owner, loop = owner, asyncio.get_running_loop()
@@ -97,7 +100,8 @@ class PostgresPresence:
 
     def _local_name(self, owner: str) -> str | None:
         """One without a host is from before the workspace was moved here."""
-        return owner.removesuffix(self._ending) if owner.endswith(self._ending) or "@" not in owner else None
+        name, _, host = owner.partition("@")
+        return name if not host or (self._files.data.exists() and host == self._files.host) else None
 
     def _look(self) -> bool:
         """The event loop asks, and must not hang on a silent server."""

@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from stepwell.core.errors import OutageError, StoreError, shortened
 from stepwell.store import postgres_dialect
-from stepwell.store.urls import without_password
+from stepwell.store.urls import name_of
 
 Session = psycopg.Connection[Any]
 
@@ -61,7 +61,7 @@ _PREAMBLE = re.compile(r"^.*(?:failed: |FATAL: +)")
 class Server:
     def __init__(self, url: str) -> None:
         self._parameters: dict[str, Any] = _DEFAULTS | _parameters_of(url) | {"client_encoding": "utf8"}
-        self.name = without_password(url).partition("?")[0]
+        self.name = name_of(url)
 
     def connect(self) -> Session:
         session = psycopg.connect(autocommit=True, **self._parameters)

@@ -30,14 +30,20 @@ def shrink(connector: Connector) -> None:
 
 
 def copy_to(connector: Connector, target: Path) -> None:
-    """Copies one snapshot. The target appears only once it is whole and on disk, and never replaces a file."""
+    """Copies one snapshot."""
+    with appearing_whole(target) as draft, _own_connection(connector) as database:
+        database.execute("VACUUM INTO ?", (str(draft),))
+        with closing(connect(draft)) as copy:
+            copy.execute("PRAGMA journal_mode=WAL")
+
+
+@contextmanager
+def appearing_whole(target: Path) -> Iterator[Path]:
+    """Gives an empty draft. The target appears only once that is whole and on disk, and never replaces a file."""
     with TemporaryDirectory(dir=target.parent, prefix=".stepwell-backup-") as scratch:
-        draft = Path(scratch) / target.name
+        draft = Path(scratch) / "draft.db"
         draft.touch(0o600)
-        with _own_connection(connector) as database:
-            database.execute("VACUUM INTO ?", (str(draft),))
-            with closing(connect(draft)) as copy:
-                copy.execute("PRAGMA journal_mode=WAL")
+        yield draft
         _sync(draft)
         target.touch(0o600, exist_ok=False)
         draft.replace(target)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
-from sqlalchemy import Connection, Dialect, Table
+from sqlalchemy import Connection, Dialect, Table, func, select
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.dml import Insert, UpdateBase
 
@@ -65,3 +65,8 @@ def insert_or(dialect: Dialect, table: Table, *, replace: bool) -> Insert:
 
 def upsert(table: Table, *, replace: bool) -> Prepared:
     return Prepared(lambda dialect: insert_or(dialect, table, replace=replace), table.columns.keys())
+
+
+def numbered_insert(table: Table) -> Insert:
+    """For a `number` that people see. PostgreSQL's own would skip one after each failed write."""
+    return table.insert().values(number=select(func.coalesce(func.max(table.c.number), 0) + 1).scalar_subquery())

@@ -15,6 +15,7 @@ from stepwell.domain.tickets import Ticket, TicketDraft, TicketOutcome, TicketSt
 from stepwell.store.database import Database
 from stepwell.store.events import publish
 from stepwell.store.schema.tickets import tickets
+from stepwell.store.statements import numbered_insert
 from stepwell.store.ticket_waits import add_waits, wake_waiters
 
 _NUMBERS_PER_STATEMENT = 500
@@ -26,7 +27,7 @@ _BY_KEY = select(tickets).where(tickets.c.idempotency_key == bindparam("key"))
 _STATUSES = select(tickets.c.number, tickets.c.status).where(_is_named).order_by(tickets.c.number)
 _STATUSES_LOCKED = _STATUSES.with_for_update()
 _OUTCOMES = _STATUSES.add_columns(tickets.c.result)
-_ADD = tickets.insert().returning(tickets)
+_ADD = numbered_insert(tickets).returning(tickets)
 _CHANGE = update(tickets).where(tickets.c.number == bindparam("wanted"))
 
 

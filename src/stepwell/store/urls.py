@@ -15,3 +15,8 @@ def passwords_in(url: str) -> set[str]:
 
 def without_password(url: str) -> str:
     return _AS_A_PARAMETER.sub("", _AFTER_THE_USER.sub(r"\1", url)).rstrip("?&")
+
+
+def name_of(url: str) -> str:
+    """For messages."""
+    return without_password(url).partition("?")[0]
