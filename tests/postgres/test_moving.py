@@ -14,7 +14,7 @@ from tests.support.postgres import PASSWORD
 pytestmark = pytest.mark.own_database
 
 GATED = """
-triggers: [webhook]
+triggers: [manual, webhook]
 steps:
   - {id: say, script: 'echo "é \\N"; echo kept > "{{$run.dir}}/file"'}
   - {id: ticket, after: say, bodyKey: ticket.create, extras: {title: first}}

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from stepwell import Workspace
 from stepwell.core.errors import OutageError
 from stepwell.domain.ticket_changes import Occasion
 from stepwell.domain.tickets import TicketDraft
@@ -112,6 +113,33 @@ def test_a_run_outlasts_a_restart_with_nothing_lost_or_doubled(shared, elsewhere
     assert run.steps["once"]["attempts"] == 1
     made = [ticket["title"] for ticket in shared("tickets", "list", "--limit", "999", "--json").json]
     assert sorted(made) == sorted(f"number {number}" for number in range(100))
+
+
+@pytest.mark.anyio
+async def test_bodies_wait_for_their_space_and_for_the_store(shared, relay):
+    """The server goes just after the commit that starts them."""
+
+    def cut_once(_, changes):
+        if not was_cut.is_set() and any(record.key[0] == "script" and record.attempts for record in changes.steps):
+            was_cut.set()
+            relay.cut()
+
+    steps = """
+        steps:
+          - {id: space, bodyKey: messaging.createSpace, extras: {title: t}}
+          - {id: script, after: space, script: pwd, extras: {spaceId: '{{space}}', idempotent: false}}
+          - {id: ticket, after: space, bodyKey: ticket.create, extras: {title: t}}
+    """
+    async with Workspace(shared.folder, environment=shared.environment | {URL: relay.url}) as workspace:
+        was_cut = asyncio.Event()
+        workspace._runtime.listeners.append(cut_once)
+        handle = await workspace.runs.start(shared.write("t.yaml", steps))
+        await was_cut.wait()
+        await asyncio.sleep(0.3)
+        relay.is_cut = False
+        run = await handle.wait()
+    assert (run.status, run.state["ticket"]) == ("completed", "T-1")
+    assert run.state["script"] == str(shared.folder)
 
 
 def test_a_server_refuses_requests_meanwhile_and_then_goes_on(shared, serve, relay):

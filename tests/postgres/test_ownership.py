@@ -110,7 +110,7 @@ async def test_a_run_whose_owner_holds_its_lock_cannot_be_claimed(hosts, shared)
 async def test_a_workflow_is_no_process(hosts, relay):
     runtime = hosts[0]._runtime
     ownership, file = runtime.ownership, runtime.files.owners / "temporal:r"
-    file.parent.mkdir()
+    file.parent.mkdir(parents=True)
     file.touch()
     relay.cut()
     assert (ownership.is_alive("temporal:r"), ownership.is_alive("1-a@elsewhere")) == (False, True)

@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from stepwell import Workspace
+from tests.support.sql import sql
 
 pytestmark = pytest.mark.anyio
-from tests.support.sql import sql
 
 DAY_MS = 24 * 3600 * 1000
 

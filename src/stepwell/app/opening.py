@@ -44,7 +44,7 @@ def open_database(files: WorkspaceFiles, url: str | None) -> "Connector":
             "with: stepwell migrate --to URL, or move the file away to do without it."
         )
     connector = open_shared(url)
-    if note is None or note.get("database") != connector.server.name:
+    if files.data.exists() and (note or {}).get("database") != connector.server.name:
         write_note(files, url, contents)
     return connector
 

@@ -88,6 +88,7 @@ class Repos:
             raise StepwellError("a URL cannot hold a space. Write it as %20.")
         origin, files = without_credentials(url), self._runtime.files
         _ = self._runtime.stores  # Makes .stepwell/.
+        files.create()
         files.clones.mkdir(exist_ok=True)
         folder_name = name or name_from(origin)
         new = self._new(folder_name, files.clones / f"{folder_name}-{secrets.token_hex(4)}", origin, is_clone=True)

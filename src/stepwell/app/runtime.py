@@ -1,7 +1,8 @@
 """Wires a workspace's parts together, each when it is first needed."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,9 +11,9 @@ from typing import TYPE_CHECKING, cast
 from stepwell.adapters.files import WorkspaceFiles
 from stepwell.adapters.presence import FilePresence
 from stepwell.adapters.system import RandomIds, SystemClock
-from stepwell.app.config import WorkspaceConfig, read_config
+from stepwell.app.config import CONFIG_FILE, WorkspaceConfig, read_config
 from stepwell.app.database_url import find_database_url, with_its_password
-from stepwell.app.opening import note_file, open_database
+from stepwell.app.opening import note_file, open_database, write_note
 from stepwell.app.plugins import load_plugins
 from stepwell.app.shared_logs import SharedLogs
 from stepwell.app.shipped import Shipped
@@ -123,12 +124,19 @@ class Runtime:
     def stores(self) -> "Stores":
         from stepwell.store.stores import Stores
 
-        try:
-            self.files.create()
+        with self._writing_the_folder():
+            # With only the URL set, reading makes no workspace of a folder that is none.
+            if not self.is_shared or self.files.data.exists() or (self.files.workspace / CONFIG_FILE).exists():
+                self.files.create()
             stores = Stores(open_database(self.files, self.database_url))
-            if self.is_shared:
-                self.shared_logs.send_to(stores)
-            return stores
+        if self.is_shared:
+            self.shared_logs.send_to(stores)
+        return stores
+
+    @contextmanager
+    def _writing_the_folder(self) -> Iterator[None]:
+        try:
+            yield
         except FileExistsError:
             raise StoreError(f"{self.files.data}: this is not a folder. Move it away.") from None
         except OSError as error:
@@ -161,9 +169,13 @@ class Runtime:
     def engine(self) -> Engine[Underway]:
         suspension_limit = parse_duration(self.config.suspended_step_timeout)
         settings = Settings(self.config.max_concurrent_steps, suspension_limit, linger_ms=self.linger_ms)
-        hosted = self.hosted_runs
+        stores, hosted = self.stores, self.hosted_runs
+        if self.database_url is not None and not note_file(self.files).exists():
+            with self._writing_the_folder():
+                self.files.create()
+                write_note(self.files, self.database_url, {})
         presence = self.ownership if self.link is None else self.presence
-        ports = (hosted or self.stores.runs, self.clock, RandomIds(), presence, hosted or self.files)
+        ports = (hosted or stores.runs, self.clock, RandomIds(), presence, hosted or self.files)
         services = Services(
             *ports, self.built_ins.registry, self.mask, settings, self.listeners, self.built_ins.home_of
         )

@@ -14,6 +14,7 @@ from stepwell.cli.command import COMPLETED, FAILED, STOPPING, SUSPENDED, Invocat
 from stepwell.cli.output import one_line, tell
 from stepwell.cli.progress import PlainProgress
 from stepwell.core.errors import ConflictError, StoreError
+from stepwell.engine.patience import become_patient
 
 
 class RunNotStoredError(StepwellError):
@@ -34,6 +35,7 @@ class Foreground:
         with self._display, self._workspace.runs.watching(self._show):
             on_stop_signal(self._stop)
             handles = await begin()
+            become_patient()  # What is left to read is for the report of runs that have begun.
             try:
                 driven = [await handle.wait() for handle in handles]
             except StoreError as error:

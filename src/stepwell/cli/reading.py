@@ -15,6 +15,7 @@ from stepwell.cli.output import show as show_text
 from stepwell.cli.output import show_exactly, show_json, tell
 from stepwell.cli.streams import results
 from stepwell.domain.periods import day_or_time
+from stepwell.engine.patience import become_patient
 
 RunStatus = StrEnum("RunStatus", [status.value for status in Status if status is not Status.SKIPPED])  # type: ignore[misc]
 
@@ -83,6 +84,8 @@ async def logs(
     raw: Annotated[bool, typer.Option("--raw", help="Keep colours and control characters.")] = False,
 ) -> None:
     """Print what a run's steps logged."""
+    if follow:
+        become_patient()
     pieces = invocation.workspace.runs.logs(run, step, follow=follow)
     if invocation.as_json:
         by_step: dict[str, list[str]] = {}

@@ -23,6 +23,8 @@ from stepwell.engine.surroundings import overlaid
 
 STOPPED = StepResult(ResultKind.STOPPED)
 
+_OUTAGE_REST_SECONDS = 0.25
+
 
 class BodyCall:
     def __init__(self, body: Body, graph: Graph, context: StepContext, on_end: Callable[[StepResult], None]) -> None:
@@ -68,6 +70,11 @@ class BodyCall:
             return STOPPED
         try:
             _configure(context, self._body.declaration)
+            # A body asks for its folder where it cannot wait.
+            is_ready = context.surroundings.can_look_up_home()
+            while not is_ready:
+                await asyncio.sleep(_OUTAGE_REST_SECONDS)
+                is_ready = await asyncio.to_thread(context.surroundings.can_look_up_home)
             returned = function(context) if inspect.iscoroutinefunction(function) else await self._in_thread()
             if inspect.isawaitable(returned):
                 returned = await returned

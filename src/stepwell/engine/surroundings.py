@@ -11,7 +11,7 @@ from typing import Any
 from stepwell.core import limits
 from stepwell.core.declaration import Catalog
 from stepwell.core.definition import StepDefinition
-from stepwell.core.errors import StepError
+from stepwell.core.errors import OutageError, StepError
 from stepwell.core.graph import Graph
 from stepwell.core.placeholders import TemplateRenderer, reference
 from stepwell.core.records import RunRecord, StepKey, StepRecord, idempotency_key, step_path
@@ -154,6 +154,16 @@ class Surroundings:
     @property
     def folder(self) -> Path:
         return self._place()[1]
+
+    def can_look_up_home(self) -> bool:
+        """False in an outage. Anything else that is wrong is for the body to meet, if it asks for its folder."""
+        scene = self._scene
+        try:
+            if scene.home_of is None or scene.home_of(self.step, self.renderer) is not None:
+                return True
+        except Exception as error:
+            return not isinstance(error, OutageError)
+        return scene.group is None or scene.group.surroundings.can_look_up_home()
 
     def shared(self) -> dict[str, Json]:
         """See `Group.shared`."""

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, select, update
 
 from stepwell.core.durations import as_datetime, as_epoch_ms
-from stepwell.core.errors import ConflictError
+from stepwell.core.errors import ConflictError, OutageError
 from stepwell.domain.spaces import Checkout, Space, SpaceStatus
 from stepwell.store.database import Database
 from stepwell.store.events import publish
@@ -17,19 +17,31 @@ from stepwell.store.repos import stored_path
 from stepwell.store.schema.spaces import checkouts, memories, messages, spaces
 from stepwell.store.space_uses import SqlSpaceUses
 
+_MOST_REMEMBERED = 10_000
+
 
 class SqlSpaces:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.messages = SqlMessages(database)
         self.uses = SqlSpaceUses(database)
+        self._last_seen: dict[str, Space | None] = {}
 
     async def find(self, space_id: str, root: Path) -> Space | None:
         return await self._database.peek(partial(_one, space_id, root))
 
     def find_now(self, space_id: str, root: Path) -> Space | None:
-        """For the event loop: two lookups by key, which no writer blocks."""
-        return self._database.connector.read(partial(_one, space_id, root))
+        """For the event loop: two lookups by key, which no writer blocks. In an outage, it is as it was last seen."""
+        try:
+            space = self._database.connector.read(partial(_one, space_id, root))
+        except OutageError:
+            if (space := self._last_seen.get(space_id)) is None:
+                raise
+            return space
+        if len(self._last_seen) >= _MOST_REMEMBERED:
+            self._last_seen = {}
+        self._last_seen[space_id] = space
+        return space
 
     async def starting_with(self, prefix: str, limit: int, root: Path) -> list[Space]:
         query = select(spaces).where(spaces.c.id.startswith(prefix, autoescape=True)).order_by(spaces.c.id)
