@@ -79,7 +79,7 @@ def test_a_moved_workspace_goes_on_where_it_stood(cli, elsewhere, database_url):
     cli.environment["PGPASSWORD"] = PASSWORD
     assert [cli(*each).stdout for each in questions] == before
     assert elsewhere("logs", "last").stdout == before[1]
-    assert cli("approve", "last", "--json").json["state"]["read"] == "kept"
+    assert cli("approve", "last", "ask", "--json").json["state"]["read"] == "kept"
     assert cli("run", "t", "--json", expect=3).json["state"]["ticket"] == "T-2"
     assert "has been moved" in cli("migrate", "--to", database_url, expect=2).stderr
     assert file.read_bytes() == stored
