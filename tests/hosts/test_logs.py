@@ -81,7 +81,7 @@ async def test_any_writes_read_back_as_their_two_ends_and_no_more_is_kept(one, s
     for module in (log_writing, logs):
         monkeypatch.setattr(module, "CHUNK_BYTES", 5)
     chance = random.Random(1)
-    run = await one.run({"id": "a", "forEach": "{{n}}", "bodyKey": "pipeline.set"}, n=[*range(25)])
+    run = await one.run({"id": "a", "forEach": "{{n}}", "set": 1}, n=[*range(25)])
     for item in range(25):
         whole = ""
         for _ in range(chance.randint(1, 3)):

@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import TypeAlias
 
 from stepwell.adapters.log_spools import Spool, SpoolFolder
-from stepwell.core.errors import StoreError
+from stepwell.core.errors import OutageError, StoreError
 from stepwell.core.limits import MIB
 from stepwell.core.records import StepKey
 from stepwell.domain.logs import Addition, LogKind, LogName
+from stepwell.engine.patience import become_patient
 
 Append: TypeAlias = Callable[[int, Sequence[Addition]], Awaitable[None]]
 """Stores a batch, unless one of that number is stored already."""
 
 _GATHERING_SECONDS = 0.1
-_LONGEST_REST_SECONDS = 2.0
+_MOST_REFUSALS = 3
 # Other writers wait while a batch is stored.
 _BATCH_BYTES = 2 * MIB
 _BATCH_LOGS = 500
@@ -41,7 +42,6 @@ class LogOutbox:
         self._has_news = False
         self._is_awaited = asyncio.Event()
         self._waiters: list[asyncio.Future[None]] = []
-        self._is_patient = True
 
     def open(self, run_id: str, key: StepKey, attempt: int) -> "SpooledLogs":
         def spool(kind: LogKind) -> Spool:
@@ -52,7 +52,10 @@ class LogOutbox:
         return SpooledLogs(spool("log"), spool("transcript"), self._note_news)
 
     async def flush(self, *, ended_in: Container[str] | None = None) -> None:
-        """Returns once all that was written so far is stored, or all that ended calls in those runs have written."""
+        """Returns once all that was written so far is stored, or all that ended calls in those runs have written.
+
+        It waits an outage out, unless the process is ending: then it raises `OutageError`.
+        """
         spools = [s for s in self._spools if ended_in is None or (s.is_closed and s.name.run_id in ended_in)]
         owed = [(spool, spool.size) for spool in spools]
         while owed := [(spool, size) for spool, size in owed if spool.stored < size]:
@@ -61,14 +64,10 @@ class LogOutbox:
             self._begin()
             await after_a_batch
 
-    def lose_patience(self) -> None:
-        """From now on an outage is not waited out: `flush` raises."""
-        self._is_patient = False
-
     async def close(self) -> None:
         try:
             await self.flush()
-        except StoreError as error:
+        except OutageError as error:
             _log.error("the end of some logs is lost: %s", error)
         finally:
             spools, self._spools = self._spools, {}
@@ -90,6 +89,7 @@ class LogOutbox:
             self._sender = self._loop.create_task(self._send())
 
     async def _send(self) -> None:
+        become_patient()
         is_behind = False
         while is_behind or self._has_news or self._waiters:
             if not is_behind and not self._waiters:
@@ -120,17 +120,17 @@ class LogOutbox:
 
     async def _store(self, additions: list[Addition]) -> None:
         """A commit whose answer was lost may have been made, so each try is of the same batch, under one number."""
-        number = secrets.randbits(63)
-        for tries in count():
+        number, refusals = secrets.randbits(63), 0
+        while True:
             try:
-                await self._append(number, additions)
-                return
+                return await self._append(number, additions)
+            except OutageError as error:
+                self._tell_waiters(error)
             except StoreError as error:
-                if not self._is_patient:
-                    self._tell_waiters(error)
-                elif not tries:
-                    _log.warning("logs cannot be stored now, and are kept until they can: %s", error)
-            await asyncio.sleep(min(_GATHERING_SECONDS * (tries + 1), _LONGEST_REST_SECONDS))
+                # As on a full disk, this costs the log, and never the step.
+                if (refusals := refusals + 1) == _MOST_REFUSALS:
+                    return _log.error("a part of the logs of run %s is lost: %s", additions[0].name.run_id, error)
+            await asyncio.sleep(_GATHERING_SECONDS)
 
     def _tell_waiters(self, error: Exception | None) -> None:
         waiters, self._waiters = self._waiters, []

@@ -14,6 +14,7 @@ from stepwell.app.runtime import Runtime
 from stepwell.bodies.audit import audit_bodies
 from stepwell.core.values import well_formed
 from stepwell.domain.audits import Audit, Ecosystem, Manifests, ecosystem_of
+from stepwell.domain.forge import unheard
 from stepwell.domain.messaging import Warn
 from stepwell.engine.registry import Body
 
@@ -41,8 +42,21 @@ class Auditing:
 
         environment = self._runtime.environment
         scanners = Scanners(Bash(environment, self._runtime.presence), environment, variables)
-        files = RepoFiles(environment, Path(manifests.path), manifests.commit)
+        files = RepoFiles(environment, await self._repository_of(manifests), manifests.commit)
         return await Auditor(files, scanners).audit(getattr(manifests, ecosystem))
+
+    async def _repository_of(self, manifests: Manifests) -> Path:
+        """The step that listed them may have run on another host."""
+        runtime, path = self._runtime, Path(manifests.path)
+        if runtime.is_shared:
+            git = git_of(runtime)
+            if not await asyncio.to_thread(path.exists):
+                path = (
+                    await RepoLookup(runtime, git).start_of(manifests.name, runtime.files.workspace, unheard)
+                ).source.path
+            if manifests.commit is not None:
+                await git.fetch_commit(path, manifests.commit)
+        return path
 
 
 def _by_ecosystem(paths: list[str]) -> dict[str, list[str]]:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from stepwell.adapters.code.reading import FolderReading
 from stepwell.adapters.folder_lock import locked
+from stepwell.app.clones import clone_here, missing
 from stepwell.app.config import expanded
 from stepwell.app.git_access import git_of
+from stepwell.app.hosts import locked_for_all_hosts, own_host
 from stepwell.app.repo_lookup import repo_named
 from stepwell.app.runtime import Runtime
 from stepwell.bodies.code_index import code_index_body
@@ -44,14 +46,16 @@ class CodeIndexer:
     async def index(self, repo: str, folder: Path, log: Callable[[str], None]) -> Pass:
         runtime, store = self._runtime, self._runtime.stores.code
         repos = await runtime.stores.repos.all(runtime.files.workspace)
+        if (registered := repo_named(repo, repos)) is not None:
+            await clone_here(runtime, registered)
         root = await folder_named(repo, folder, repos)
         await self._check(repo, root, repos)
         repo_id, name = next(((each.id, each.name) for each in repos if each.path == root), (None, None))
         lock = runtime.files.data / _LOCK
         lock.touch()
         # One pass at a time: a second on the same folder finds its work done, and indexing never takes two cores.
-        async with locked(lock):
-            partition_id = await store.begin(root, repo_id)
+        async with locked(lock), locked_for_all_hosts(runtime, f"code:{root}"):
+            partition_id = await store.begin(root, repo_id, own_host(runtime))
             changed, removed = await self._update(partition_id, root, log)
             await store.finish(partition_id, now := runtime.clock.now())
             partition = Partition(partition_id, root, repo_id, as_datetime(now))
@@ -60,8 +64,7 @@ class CodeIndexer:
     async def _check(self, name: str, root: Path, repos: list[Repo]) -> None:
         if not await asyncio.to_thread(os.path.isdir, root):
             if (repo := repo_named(name, repos)) is not None:
-                fix = f"Put it back, or run: stepwell repos remove {repo.name}"
-                raise StepwellError(f'the repository "{repo.name}" is no longer at {repo.path}. {fix}')
+                raise missing(self._runtime, repo)
             fix = "Give a folder's path, or register it with: stepwell repos add PATH|URL"
             fix = fix if is_url(name) else suggestion(name, (each.name for each in repos), fix)
             raise NotFoundError(f'there is no repository or folder "{shortened(without_credentials(name))}". {fix}')

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from stepwell.app.hosts import is_another, require_here, where_it_is
 from stepwell.app.runtime import Runtime
 from stepwell.core.declaration import Catalog
 from stepwell.core.definition import StepDefinition
@@ -24,6 +25,7 @@ class Belongings:
     spaces: list[Space]
     run_folders: list[Path]
     """Those that must be there. Others are copied too."""
+    warnings: list[str]
 
     def require_on_disk(self, run_id: str) -> None:
         paths = [space.folder for space in self.spaces]
@@ -34,7 +36,7 @@ class Belongings:
 
 
 async def belongings_of(runtime: Runtime, choice: Choice) -> Belongings:
-    """Raises `ConflictError` if one of them is gone."""
+    """Raises `ConflictError` if one of them is gone, or on another host."""
     run_id, files = choice.past.run.id, runtime.files
     openings, folder_owners = await asyncio.to_thread(_survey, choice, runtime.built_in_catalog)
     spaces = []
@@ -43,8 +45,17 @@ async def belongings_of(runtime: Runtime, choice: Choice) -> Belongings:
         if space is None or space.status != "open":
             fate = "was freed by a cleanup" if space and space.status == "freed" else "was deleted"
             raise _gone(run_id, f"its space {space_id} {fate}", f'"{step_id}"')
+        require_here(runtime, space, f'Fork the run there, or from "{step_id}".')
         spaces.append(space)
-    belongings = Belongings(spaces, [files.run_dirs / each for each in folder_owners])
+    warnings = []
+    if runtime.is_shared and is_another(
+        runtime, home := await runtime.stores.homes.host_of_run(choice.past.run.root_id)
+    ):
+        elsewhere = where_it_is(runtime, f"the files of run {run_id} are", home)
+        if folder_owners:
+            raise ConflictError(f"{elsewhere}. Fork it there, or from the first step that used its folder.")
+        warnings.append(f"{elsewhere}, so the fork has no copy of them.")
+    belongings = Belongings(spaces, [files.run_dirs / each for each in folder_owners], warnings)
     await asyncio.to_thread(belongings.require_on_disk, run_id)
     return belongings
 

@@ -77,7 +77,8 @@ class ForkPlanner:
         warnings += await self._preflight(choice, budget)
         for name in sorted(runtime.mask.value(values.payload)[1]):
             warnings.append(f"an input holds the value of {name}, and is stored as given. Read ${name} instead.")
-        return ForkPlan(choice, template, values.payload, warnings, budget, await belongings_of(runtime, choice))
+        belongings = await belongings_of(runtime, choice)
+        return ForkPlan(choice, template, values.payload, warnings + belongings.warnings, budget, belongings)
 
     async def _read(self, run_id: str) -> Past:
         past = await self._runtime.stores.history.tree(run_id)

@@ -12,6 +12,7 @@ from stepwell.adapters.copies import Copier, copy_log, in_thread
 from stepwell.adapters.removal import remove_folder
 from stepwell.app.fork_planning import ForkPlan
 from stepwell.app.git_access import git_of
+from stepwell.app.hosts import own_host
 from stepwell.app.runtime import Runtime
 from stepwell.app.worktrees import Worktrees, space_id_for
 from stepwell.core.durations import as_datetime
@@ -19,7 +20,7 @@ from stepwell.core.errors import StepwellError
 from stepwell.core.forks.inheriting import Heir, inherit, relocate
 from stepwell.core.records import RunRecord, idempotency_key
 from stepwell.domain.forge import unheard
-from stepwell.domain.forks import SpaceCopy
+from stepwell.domain.forks import SharedFork, SpaceCopy
 from stepwell.domain.spaces import Space
 
 
@@ -56,14 +57,15 @@ class _Fork:
             try:
                 for space, copy in pairs:
                     await self._copy_worktrees(space, copy)
-                await self._copy_folders(pairs)
+                has_folders = await self._copy_folders(pairs)
                 authors = await asyncio.to_thread(self._authors) if pairs else {}
             except BaseException:
                 await self._undo()
                 raise
             try:
                 copies = [SpaceCopy(space.id, copy, authors) for space, copy in pairs]
-                await runtime.stores.forks.add(self._heirs, copies, plan.budget_micros, runtime.files.workspace)
+                shared = SharedFork(own_host(runtime) if has_folders else None) if runtime.is_shared else None
+                await runtime.stores.forks.add(self._heirs, copies, plan.budget_micros, runtime.files.workspace, shared)
             except StepwellError:  # After a cancel, it may yet be stored.
                 await self._undo()
                 raise
@@ -75,7 +77,7 @@ class _Fork:
         )
         run_id = next((heir.run.id for heir in self._heirs if heir.past.run.id == space.run_id), self._run.id)
         place = (self._copier.moved(space.folder), checkouts, space.slack_channel)
-        made = (run_id, as_datetime(self._run.created_at))
+        made = (run_id, as_datetime(self._run.created_at), space.host)
         return Space(self._space_ids[space.id], space.title, space.mode, "open", *place, *made)
 
     def _branch_for(self, branch: str) -> str:
@@ -97,12 +99,13 @@ class _Fork:
             await self._copier.prepare_worktree(original.path, checkout.path)
         await self._copier.copy_folder(self._runtime.files.spaces / space.id)
 
-    async def _copy_folders(self, pairs: list[tuple[Space, Space]]) -> None:
-        """Also points the inherited values at the copies."""
+    async def _copy_folders(self, pairs: list[tuple[Space, Space]]) -> bool:
+        """Also points the inherited values at the copies. Gives whether there was a run's folder to copy."""
         found = await asyncio.to_thread(lambda: [each for each in self._run_folders if each.is_dir()])
         for folder in found:
             await self._copier.copy_folder(folder)
-        await in_thread(self._copy_logs)
+        if not self._runtime.is_shared:
+            await in_thread(self._copy_logs)
         parts = {_last_two(each): _last_two(self._moves[each]) for each in found} | self._space_ids
         wholes: dict[str, str] = {}
         for space, copy in pairs:
@@ -111,6 +114,7 @@ class _Fork:
                     # A name such as "fix" can also be a word in any text.
                     (parts if self._source.id in old.branch else wholes)[old.branch] = new.branch
         await asyncio.to_thread(relocate, self._heirs, parts, wholes)
+        return bool(found)
 
     def _copy_logs(self) -> None:
         files = self._runtime.files

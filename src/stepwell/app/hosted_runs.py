@@ -60,9 +60,6 @@ class HostedRuns:
                 self._trees.pop(run_id, None)
         return was_let_go
 
-    async def is_at_home_elsewhere(self, root_id: str) -> bool:
-        return await self._homes.host_of(of_run(root_id)) not in (None, self._files.host)
-
     def run_dir(self, run_id: str) -> Path:
         tree = self._trees.get(run_id)
         if tree is not None and tree.home not in (None, self._files.host):

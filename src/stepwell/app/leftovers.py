@@ -9,8 +9,9 @@ from pathlib import Path
 
 from stepwell.adapters.folder_lock import locked
 from stepwell.adapters.removal import remove_folder
+from stepwell.app.clones import CLONE_MARK, PARTIAL_CLONE, discard_clone
 from stepwell.app.git_access import git_of
-from stepwell.app.repos import CLONE_MARK, PARTIAL_CLONE, discard_clone
+from stepwell.app.hosts import is_another
 from stepwell.app.runtime import Runtime
 from stepwell.core.errors import StepwellError
 from stepwell.domain.cleanup import Verdict
@@ -49,7 +50,7 @@ class Leftovers:
                 reason = "its worktree is freed"
             elif is_sweep and each.repo_id is not None:
                 reason = "its repository is no longer registered"
-            elif is_sweep and await asyncio.to_thread(_has_gone, root):
+            elif is_sweep and await asyncio.to_thread(_has_gone, root) and await self._was_indexed_here(each.id):
                 reason = "its folder has gone"
             else:
                 continue
@@ -81,9 +82,14 @@ class Leftovers:
             for path in [path for path in paths if await asyncio.to_thread(path.resolve) not in known]:
                 is_partial = path.name == PARTIAL_CLONE
                 kept = None if is_partial else await self._reason_to_keep_clone(path)
-                verdict = Verdict("clone", path.name, path, kept is None, kept or "a crash has left it")
+                cause = "a crash has left it" if is_partial or not self._runtime.is_shared else "it is not registered"
+                verdict = Verdict("clone", path.name, path, kept is None, kept or cause)
                 verdicts.append(await self._carry_out(verdict, remove_folder if is_partial else discard_clone))
         return verdicts
+
+    async def _was_indexed_here(self, partition_id: str) -> bool:
+        runtime = self._runtime
+        return not (runtime.is_shared and is_another(runtime, await runtime.stores.code.host_of(partition_id)))
 
     def _reason_to_keep_run_folder(self, path: Path) -> str | None:
         changed_at = path.lstat().st_mtime * 1000

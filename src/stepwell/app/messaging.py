@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from stepwell.adapters.slack import Slack
+from stepwell.app.hosts import require_here
 from stepwell.app.runtime import Runtime
 from stepwell.app.worktrees import Worktrees
 from stepwell.core.errors import StepError, StepwellError
@@ -28,6 +29,7 @@ class Messaging:
         space = self._space(space_id)
         if space.status == "freed":
             raise StepError(f"a cleanup has freed the worktrees of space {space_id}. Start a new run, which opens one.")
+        require_here(self._runtime, space, "Retry the run there, or start a new run.", StepError)
         # Without its .git, a checkout would pass for part of the repository around the workspace.
         gone = [checkout.path for checkout in space.checkouts if not (checkout.path / ".git").exists()]
         if gone or not space.folder.is_dir():

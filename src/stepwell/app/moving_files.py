@@ -12,8 +12,8 @@ from stepwell.adapters.step_logs import LogFile, log_size
 from stepwell.core.errors import StepwellError
 from stepwell.core.limits import MIB
 from stepwell.domain.logs import Addition, LogKind, LogName
-from stepwell.store import holdings
 from stepwell.store.log_writing import append
+from stepwell.store.settling import settle_all, step_keys
 
 _BATCH_BYTES = 4 * MIB
 _BATCH_LOGS = 500
@@ -27,7 +27,7 @@ def copy_files_into(connection: Connection, files: WorkspaceFiles) -> int:
     """
     copied, batch, size, numbers = 0, [], 0, count(-1, -1)  # A running process numbers its batches from 0 up.
     with _reading():
-        holdings.settle_all(connection, files.host, [folder.name for folder in files.run_dirs.glob("*")])
+        settle_all(connection, files.host, [folder.name for folder in files.run_dirs.glob("*")])
         for name in _possible_logs(connection, files):
             for number, addition in enumerate(_additions(files, name)):
                 batch.append(addition)
@@ -43,7 +43,7 @@ def _possible_logs(connection: Connection, files: WorkspaceFiles) -> Iterator[Lo
     """A file's name cannot be turned back into its step's, so the steps are gone through."""
     for folder in sorted(files.logs.glob("*")):
         if folder.name.isascii() and folder.name.isalnum():
-            for key in holdings.step_keys(connection, folder.name):
+            for key in step_keys(connection, folder.name):
                 yield from (LogName(folder.name, key, kind) for kind in get_args(LogKind))
 
 

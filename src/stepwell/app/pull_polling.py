@@ -60,7 +60,9 @@ class PullPoller:
                 "there is nothing to poll", "no repository is on GitHub. Register one with: stepwell repos add PATH|URL"
             )
         watches = await store.watches()
-        if dropped := watches.keys() - repos:
+        # Another host's workspace may have an origin that this one lacks.
+        own = self._memories.keys() if self._runtime.is_shared else watches.keys()
+        if dropped := (watches.keys() & own) - {*repos}:
             await store.end_watches(dropped)
         self._memories = {repo: self._memories.get(repo) or Memory() for repo in repos}
         for repo in (repo for repo in repos if repo not in busy):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from stepwell.app.clones import clone_here, missing
 from stepwell.app.config import expanded
 from stepwell.app.runtime import Runtime
 from stepwell.core.errors import NotFoundError, StepwellError, shortened, suggestion
@@ -86,22 +87,26 @@ class RepoLookup:
         if not name or len(name) > _LONGEST_ENTRY or not name.isprintable() or is_url(name):
             raise StepwellError(f"{describe(without_credentials(name))} names no repository. {fix}")
         repos = await runtime.stores.repos.all(runtime.files.workspace) if runtime.has_database else []
-        if (source := await self._source(name, folder, repos)) is None:
+        repo = repo_named(name, repos)
+        if runtime.is_shared and repo is not None and not await asyncio.to_thread(repo.path.exists):
+            path, origin = repo.path, repo.origin  # Another host has registered it.
+        elif (source := await self._source(name, folder, repos)) is not None:
+            path, origin = source.path, await self._git.origin_of(source.path)
+        else:
             raise _not_found(name, folder, repos, "Write owner/name, a registered name, or a repository's path.")
-        origin = await self._git.origin_of(source.path)
         if origin is None:
-            raise StepwellError(f"{source.path} has no origin. Write owner/name, or run: git remote add origin URL")
+            raise StepwellError(f"{path} has no origin. Write owner/name, or run: git remote add origin URL")
         full_name = full_name_in(origin)
         if full_name is None or not is_full_name(full_name) or not may_be_on(origin, site):
             fix = "Write owner/name, or for GitHub Enterprise set github.apiUrl in stepwell.yaml."
-            raise StepwellError(f"the origin of {source.path}, {shortened(origin)}, is not on {host_in(site)}. {fix}")
+            raise StepwellError(f"the origin of {path}, {shortened(origin)}, is not on {host_in(site)}. {fix}")
         return full_name
 
     async def _source(self, name: str, folder: Path, repos: list[Repo]) -> Source | None:
         if (repo := repo_named(name, repos)) is not None:
+            await clone_here(self._runtime, repo)
             if await self._root_of(repo.path) != repo.path.resolve():
-                fix = f"Put it back, or run: stepwell repos remove {repo.name}"
-                raise StepwellError(f'the repository "{repo.name}" is no longer at {repo.path}. {fix}')
+                raise missing(self._runtime, repo)
             return _registered(repo)
         if own := await self._root_of(self._runtime.files.workspace):
             source = await self._at(own, repos)

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from stepwell.adapters.folder_lock import locked
 from stepwell.adapters.removal import remove_folder
+from stepwell.app.clones import clone_here, discard_clone, make_clone
 from stepwell.app.config import expanded
 from stepwell.app.git_access import git_of
+from stepwell.app.hosts import locked_for_all_hosts
 from stepwell.app.repo_lookup import name_from, repo_named
 from stepwell.app.runtime import Runtime
 from stepwell.core.durations import as_datetime
@@ -19,11 +21,6 @@ from stepwell.core.values import describe, well_formed
 from stepwell.domain.remotes import full_name_in, is_url, without_credentials
 from stepwell.domain.shell import RUN_VARIABLE
 from stepwell.domain.spaces import Repo
-
-PARTIAL_CLONE = ".partial"
-"""Where a clone lies while it is made or deleted, under the lock of the clones' folder."""
-CLONE_MARK = ".git/stepwell-clone"
-"""Tells a clone that a crash has left unregistered from one that a person put there."""
 
 _NAME = re.compile(r"\w[\w.-]{0,49}")
 
@@ -92,24 +89,19 @@ class Repos:
         files.clones.mkdir(exist_ok=True)
         folder_name = name or name_from(origin)
         new = self._new(folder_name, files.clones / f"{folder_name}-{secrets.token_hex(4)}", origin, is_clone=True)
-        partial = files.clones / PARTIAL_CLONE
-        async with locked(files.clones):
+        async with locked(files.clones), locked_for_all_hosts(self._runtime, "repos"):
             known = await self.all()
-            if (same := next((each for each in known if each.is_clone and each.origin == origin), None)) is not None:
-                return _under_its_name(same, name)
-            if any(each.name == new.name for each in known):
-                raise _name_taken(new.name)
-            await remove_folder(partial)  # What a crash has left.
-            try:
-                await self._git.clone(url, partial)
-                (partial / CLONE_MARK).touch()
-                partial.rename(new.path)
-                return await self._register(new, name)
-            except StepwellError:
-                await remove_folder(new.path)
-                raise
-            finally:
-                await remove_folder(partial)
+            if (same := next((each for each in known if each.is_clone and each.origin == origin), None)) is None:
+                if any(each.name == new.name for each in known):
+                    raise _name_taken(new.name)
+                await make_clone(self._runtime, url, new.path)
+                try:
+                    return await self._register(new, name)
+                except StepwellError:
+                    await remove_folder(new.path)
+                    raise
+        await clone_here(self._runtime, _under_its_name(same, name), url)
+        return same
 
     def _new(self, name: str, path: Path, origin: str | None, *, is_clone: bool) -> Repo:
         runtime = self._runtime
@@ -124,17 +116,6 @@ class Repos:
             raise _name_taken(new.name)
         runtime.on_news()
         return _under_its_name(stored, asked_name)
-
-
-async def discard_clone(clone: Path) -> None:
-    """Under the lock. Half a clone could not be told from a stranger's folder, so it is first moved aside."""
-    partial = clone.with_name(PARTIAL_CLONE)
-    await remove_folder(partial)
-    try:
-        await asyncio.to_thread(clone.rename, partial)
-    except OSError:
-        await remove_folder(clone)
-    await remove_folder(partial)
 
 
 def _under_its_name(repo: Repo, asked_name: str | None) -> Repo:

@@ -1,10 +1,12 @@
 """The use cases for reviews."""
 
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from datetime import datetime
 
 from stepwell.adapters.folder_lock import locked
 from stepwell.app.forge import Forge
+from stepwell.app.hosts import locked_for_all_hosts
 from stepwell.app.lookup import find_run
 from stepwell.app.runtime import Runtime
 from stepwell.core.durations import as_epoch_ms
@@ -43,7 +45,7 @@ class Reviews:
     async def publish(self, run: str) -> Review:
         """Posts it as a comment, once. After a failure or a crash it is safe to call again."""
         run_id, runtime = (await self.get(run)).run_id, self._runtime
-        async with locked(runtime.files.run_dir(run_id)):
+        async with self._locked(run_id):
             review = await self._unpublished(run_id)
             if review.repo is None or review.number is None:
                 fix = "Open one, and review that with: stepwell run pr_review -i number=NUMBER"
@@ -55,10 +57,16 @@ class Reviews:
     async def dismiss(self, run: str) -> Review:
         """Takes it off those that wait, and posts nothing. It can still be read, and published."""
         run_id, runtime = (await self.get(run)).run_id, self._runtime
-        async with locked(runtime.files.run_dir(run_id)):
+        async with self._locked(run_id):
             await self._unpublished(run_id)
             await runtime.stores.reviews.dismiss(run_id, runtime.clock.now())
             return await self.get(run_id)
+
+    def _locked(self, run_id: str) -> AbstractAsyncContextManager[object]:
+        runtime = self._runtime
+        if runtime.is_shared:
+            return locked_for_all_hosts(runtime, f"review:{run_id}")
+        return locked(runtime.files.run_dir(run_id))
 
     async def _unpublished(self, run_id: str) -> Review:
         review = await self.get(run_id)

@@ -259,8 +259,6 @@ class Runtime:
 
     def pause(self, *, force: bool) -> None:
         self.is_paused = True
-        if force:
-            self.shared_logs.lose_patience()
         if "stores" in vars(self):
             self.stores.database.stop_waiting(force=force)
         if "engine" in vars(self):

@@ -8,6 +8,7 @@ from stepwell.app.adoption import Adoption
 from stepwell.app.pull_polling import PullPoller
 from stepwell.app.scheduling import UnattendedStarts
 from stepwell.app.skill_watch import SkillWatch
+from stepwell.app.sweeping import SWEEP_EVERY_MS, sweep_this_host
 from stepwell.app.upkeep import FIRINGS_KEPT_MS
 from stepwell.app.webhooks import Webhooks, unset_secrets
 from stepwell.app.workspace import Workspace
@@ -45,6 +46,7 @@ class Service:
         clock = self.runtime.clock
         timed = {self._adoption.recover_orphans: _ORPHAN_CHECK_MS, self._forget: _FORGET_MS}
         timed |= {each.look: each.period_ms for each in self._watchers if each.period_ms is not None}
+        timed |= {self._sweep: SWEEP_EVERY_MS} if self.runtime.is_shared else {}
         next_at = dict.fromkeys(timed, 0)
         self._begin(self.runtime.seeded_stores)
         self._begin(self._adoption.offer_bodies)
@@ -103,6 +105,9 @@ class Service:
     async def _wake(self) -> None:
         while await self._adoption.wake_due_runs():
             pass
+
+    async def _sweep(self) -> None:
+        await sweep_this_host(self.runtime)
 
     async def _forget(self) -> None:
         await self.runtime.stores.firings.forget(self.runtime.clock.now() - FIRINGS_KEPT_MS)

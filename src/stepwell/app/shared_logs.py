@@ -27,10 +27,6 @@ class SharedLogs:
         if self._outbox is not None:
             await self._outbox.flush(ended_in=ended_in)
 
-    def lose_patience(self) -> None:
-        if self._outbox is not None:
-            self._outbox.lose_patience()
-
     async def close(self) -> None:
         if self._outbox is not None:
             try:

@@ -1,11 +1,13 @@
 """Frees the worktrees of spaces that nobody needs, and leaves their conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from stepwell.adapters.unsaved_work import UnsavedWork
 from stepwell.app.cleanup_units import Units, pull_requests_of
 from stepwell.app.git_access import credentials_of, git_of
+from stepwell.app.hosts import is_another
 from stepwell.app.runtime import Runtime
 from stepwell.app.worktrees import Worktrees
 from stepwell.core.durations import as_epoch_ms, format_time
@@ -26,12 +28,17 @@ class SpaceCleanup:
         # A run may free the space that it names itself. Any other, a parallel branch of it may be working in.
         self._but_for = order.run_id if order.space and not (order.pull_request or order.ticket_id) else None
 
-    async def clean(self) -> list[Verdict]:
+    async def clean(self, only: Collection[str] | None = None) -> list[Verdict]:
+        """`only` names the spaces that the order has led to on another host."""
         order, store = self._order, self._store
         async with self._worktrees.locked():
             spaces = await store.on_disk(self._runtime.files.workspace)
+            spaces = [space for space in spaces if only is None or space.id in only]
             purposes = await store.uses.purposes(spaces)
-            members = await Units(self._runtime, order).members(spaces, purposes)
+            if only is None:
+                members = await Units(self._runtime, order).members(spaces, purposes)
+            else:
+                members = dict.fromkeys(only, "another host asked for it")
             if not (spaces := [space for space in spaces if order.is_sweep or space.id in members]):
                 return []
             self._began = self._runtime.clock.now()
@@ -41,7 +48,7 @@ class SpaceCleanup:
             verdicts = []
             for space in spaces:
                 reason = members.get(space.id, "nothing uses it any more")
-                verdict = Verdict("worktrees", space.id, self._runtime.files.spaces / space.id, True, reason)
+                verdict = Verdict("worktrees", space.id, self._holder_of(space), True, reason)
                 try:
                     if kept := await self._settle(space, uses[space.id], templates.get(space.id), purposes[space.id]):
                         verdict = replace(verdict, is_freed=False, reason=kept)
@@ -53,9 +60,14 @@ class SpaceCleanup:
     async def _settle(self, space: Space, uses: Sequence[Use], template_id: str | None, purpose: Purpose) -> str | None:
         """Frees it, or gives the reason not to."""
         # Otherwise its removal was decided, and then cut off.
-        if space.status in ("opening", "open"):
-            if kept := self._user(uses, template_id) or await self._recency(space, uses):
-                return kept
+        is_undecided = space.status in ("opening", "open")
+        if is_undecided and (kept := self._user(uses, template_id) or await self._recency(space, uses)):
+            return kept
+        if space.host is not None and is_another(self._runtime, space.host):
+            if not self._order.is_dry_run:
+                await self._runtime.stores.holdings.leave_cleanup(space.host, space.id, self._order.to_json())
+            return f'its worktrees are on the host "{space.host}", which is to free them unless they hold work'
+        if is_undecided:
             if space.status == "open" and (kept := await self._work_in(space, purpose)):
                 return kept
             if not self._order.is_dry_run and not await self._mark(space, uses):
@@ -67,6 +79,11 @@ class SpaceCleanup:
                 await self._store.delete(space.id, self._order.run_id, self._runtime.clock.now())
                 self._runtime.on_news()
         return None
+
+    def _holder_of(self, space: Space) -> Path:
+        files = self._runtime.files
+        holder = files.spaces / space.id
+        return holder.relative_to(files.workspace) if is_another(self._runtime, space.host) else holder
 
     async def _mark(self, space: Space, judged: Sequence[Use]) -> bool:
         def counts(use: Use) -> bool:

@@ -4,7 +4,9 @@ import hashlib
 import logging
 import secrets
 from datetime import datetime
+from pathlib import Path
 
+from stepwell.app.hosts import as_seen_here, is_another, require_here
 from stepwell.app.messaging import Messaging
 from stepwell.app.runtime import Runtime
 from stepwell.app.worktrees import Worktrees
@@ -29,7 +31,10 @@ class Spaces:
         """`before` is a space's `created_at` and `id`."""
         runtime = self._runtime
         place = before and (as_epoch_ms(before[0]), before[1])
-        return await runtime.stores.spaces.newest(limit, place, runtime.files.workspace) if runtime.has_database else []
+        if not runtime.has_database:
+            return []
+        found = await runtime.stores.spaces.newest(limit, place, runtime.files.workspace)
+        return [as_seen_here(runtime, space) for space in found]
 
     async def get(self, space: str) -> Space:
         runtime, prefix = self._runtime, space.strip().lower()
@@ -44,7 +49,13 @@ class Spaces:
         if not found:
             fix = "List them with: stepwell spaces"
             raise NotFoundError(f'there is no space "{shortened(space)}" in {runtime.files.workspace}. {fix}')
-        return found[0]
+        return as_seen_here(runtime, found[0])
+
+    async def folder(self, space: str) -> Path:
+        """Its working folder. Raises `ConflictError` if that is on another host."""
+        found = await self.get(space)
+        require_here(self._runtime, found, f"Ask there. In that workspace, its folder is {found.folder}")
+        return found.folder
 
     async def messages(self, space: str, *, limit: int | None = None, after: int = 0) -> list[Message]:
         """Oldest first. `after` is a message's `position`."""
@@ -82,10 +93,14 @@ class Spaces:
     async def delete(self, space: str, *, force: bool = False) -> Space:
         """Frees its worktrees and deletes its messages. A branch with commits on it stays.
 
-        Without `force`, it refuses to lose work, or to take the space from an unfinished run.
+        Without `force`, it refuses to lose work, or to take the space from an unfinished run. Worktrees on
+        another host cannot be looked at, so they need it too, and that host removes them.
         """
         runtime, found, worktrees = self._runtime, await self.get(space), Worktrees(self._runtime)
         store = runtime.stores.spaces
+        left_on = found.host if found.checkouts and is_another(runtime, found.host) else None
+        if left_on is not None and not force:
+            require_here(runtime, found, "Delete it there, or use --force, which loses any work in it.")
         if not force and found.status != "closing":
             uses = await store.uses.of([found], ended_since=None, but_for=self._calling_run)
             if user := next((use.run_id for use in uses[found.id] if use.ended_at is None), None):
@@ -93,9 +108,10 @@ class Spaces:
                 raise ConflictError(f"run {user} has not finished, and uses space {found.id}. {fix}")
             if found.status == "open" and (work := await worktrees.work_in(found)):
                 raise ConflictError(f"{'; '.join(work)}. Commit that work to a branch, or lose it with --force.")
-        await store.mark_closing(found.id)
-        await worktrees.free(found)
-        await store.delete(found.id, self._calling_run, runtime.clock.now())
+        if left_on is None:
+            await store.mark_closing(found.id)
+            await worktrees.free(found)
+        await store.delete(found.id, self._calling_run, runtime.clock.now(), left_on=left_on)
         runtime.on_news()
         return found
 

@@ -14,6 +14,7 @@ from stepwell.app.config import expanded
 from stepwell.app.doctor import Finding, examine
 from stepwell.app.moving import Migrated, migrate
 from stepwell.app.runtime import Runtime
+from stepwell.app.sweeping import sweep_this_host
 from stepwell.core.durations import as_datetime
 from stepwell.core.errors import StepwellError
 from stepwell.core.values import Json, well_formed
@@ -91,6 +92,7 @@ class Upkeep:
         await stores.firings.forget(runtime.clock.now() - FIRINGS_KEPT_MS)
         await stores.pruning.remove_unused_definitions()
         await self._remove_strays()
+        await sweep_this_host(runtime)
         await asyncio.to_thread(self._care().shrink, stores.database.connector)
         return Pruned(removed, before, await asyncio.to_thread(self._database_bytes))
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from stepwell.adapters.folder_lock import locked
 from stepwell.adapters.removal import remove_folder
 from stepwell.app.git_access import git_of
+from stepwell.app.hosts import own_host, require_here
 from stepwell.app.repo_lookup import RepoLookup, Start
 from stepwell.app.runtime import Runtime
 from stepwell.core.durations import as_datetime
@@ -32,6 +33,8 @@ class Worktrees:
         if (earlier := await store.find(space_id, root)) is not None:
             if earlier.status == "open":
                 return space_id
+            fix = f"Retry the run there, or first: stepwell spaces delete {space_id} --force"
+            require_here(self._runtime, earlier, f"It was left half made. {fix}")
             async with self.locked():
                 await self._undo(earlier)
         space = await self._plan(space_id, opening, warn)
@@ -71,9 +74,12 @@ class Worktrees:
 
     async def free(self, space: Space) -> None:
         """Removes nothing but what was made for the space. One with no checkout only borrows its folder."""
-        for checkout in reversed(space.checkouts):
-            await self._git.remove_worktree(checkout, space.id)
-        await remove_folder(self._holder(space.id))
+        await self.remove(space.id, space.checkouts)
+
+    async def remove(self, space_id: str, checkouts: Sequence[Checkout]) -> None:
+        for checkout in reversed(checkouts):
+            await self._git.remove_worktree(checkout, space_id)
+        await remove_folder(self._holder(space_id))
 
     async def _undo(self, space: Space) -> None:
         await self.free(space)
@@ -84,7 +90,9 @@ class Worktrees:
         starts = [await lookup.start_of(entry, opening.folder, warn) for entry in opening.repos]
         checkouts = tuple(_checkouts(starts, holder, opening.branch))
         folder = holder if len(checkouts) > 1 else checkouts[0].path if checkouts else opening.folder
-        source = (opening.run_id, as_datetime(self._runtime.clock.now()))
+        # Every host has the workspace's own folders.
+        host = own_host(self._runtime) if folder.is_relative_to(self._runtime.files.data) else None
+        source = (opening.run_id, as_datetime(self._runtime.clock.now()), host)
         return Space(
             space_id, opening.title, opening.mode, "opening", folder, checkouts, opening.slack_channel, *source
         )

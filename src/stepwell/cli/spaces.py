@@ -50,7 +50,7 @@ async def post(
 
 async def path(invocation: Invocation, space: SpaceArgument) -> None:
     """Print a space's working folder."""
-    folder = str((await invocation.workspace.spaces.get(space)).folder)
+    folder = str(await invocation.workspace.spaces.folder(space))
     invocation.answer(lambda: {"folder": folder}, lambda: folder)
 
 
@@ -79,6 +79,7 @@ def _head(space: Space) -> str:
         ("Title", one_line(space.title, 200)),
         ("Mode", _mode(space)),
         ("Opened", f"{local_time(space.created_at)}, by run {space.run_id}"),
+        *([("Host", space.host)] if space.host else []),
         ("Folder", harmless(str(space.folder))),
         *(("Checkout", harmless(_about(checkout))) for checkout in space.checkouts),
     ]

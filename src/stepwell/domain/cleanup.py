@@ -1,6 +1,6 @@
 """What a cleanup is asked, and what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
 
@@ -30,6 +30,17 @@ class Order:
     @property
     def is_sweep(self) -> bool:
         return self.pull_request is None and self.ticket_id is None and self.space is None
+
+    def to_json(self) -> dict[str, Json]:
+        """Without its folder, which only finds the spaces."""
+        plain = {name: value for name, value in asdict(self).items() if name != "folder"}
+        return plain | {"pull_request": self.pull_request and list(self.pull_request)}
+
+    @classmethod
+    def from_json(cls, given: dict[str, Json], folder: Path) -> "Order":
+        pull_request = given["pull_request"] and tuple(given["pull_request"])
+        fields: dict[str, Json] = given | {"folder": folder, "pull_request": pull_request}
+        return cls(**fields)
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,3 +36,11 @@ class SpaceCopy:
     space: Space
     authors: Mapping[str, tuple[str, str]]
     """By the idempotency key of each step that is taken over: its key and its run in the fork."""
+
+
+@dataclass(frozen=True)
+class SharedFork:
+    """A fork in a database that hosts share, where its logs are copied too."""
+
+    home: str | None
+    """The host that has copied a run's folder for it."""

@@ -55,6 +55,12 @@ class Checkout:
         start = {"startCommit": self.start_commit, "branch": self.branch, "prNumber": self.pr_number}
         return {"path": str(self.path), **repo, **start}
 
+    @classmethod
+    def from_json(cls, given: dict[str, Json], root: Path) -> "Checkout":
+        """Relative paths start at `root`."""
+        repo = (given["repoId"], root / given["repoPath"], given["repoFullName"])
+        return cls(root / given["path"], *repo, given["startCommit"], given["branch"], given["prNumber"])
+
 
 @dataclass(frozen=True)
 class Space:
@@ -70,12 +76,14 @@ class Space:
     run_id: str
     """The run that opened it, which may since have been pruned."""
     created_at: datetime
+    host: str | None = None
+    """The one that has its files, where several share the database. Seen from another, its paths are relative."""
 
     def to_json(self) -> dict[str, Json]:
         head = {"id": self.id, "title": self.title, "mode": self.mode, "status": self.status}
         place = {"folder": str(self.folder), "checkouts": [checkout.to_json() for checkout in self.checkouts]}
         source = {"runId": self.run_id, "createdAt": iso_time(self.created_at)}
-        return {**head, **place, "slackChannel": self.slack_channel, **source}
+        return {**head, **place, "host": self.host, "slackChannel": self.slack_channel, **source}
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,8 @@ class Space(Answer):
     status: SpaceStatus
     folder: str
     checkouts: list[Checkout]
+    host: str | None
+    """The one that has its files, where several share the database. Seen from another, its paths are relative."""
     slack_channel: str | None
     run_id: str
     """The run that opened it, which may since have been pruned."""

@@ -9,10 +9,12 @@ from sqlalchemy import Connection, bindparam, select
 from stepwell.core.errors import ConflictError
 from stepwell.core.forks.inheriting import Heir
 from stepwell.core.records import RunRecord
-from stepwell.domain.forks import SpaceCopy
+from stepwell.domain.forks import SharedFork, SpaceCopy
 from stepwell.store import rows
 from stepwell.store.commits import add_runs
 from stepwell.store.database import Database
+from stepwell.store.homes import of_run, settle
+from stepwell.store.log_writing import copy_logs
 from stepwell.store.messages import copy_conversation
 from stepwell.store.schema.forks import forks
 from stepwell.store.schema.money import budgets
@@ -39,13 +41,25 @@ class SqlForks:
         micros: int | None = await self._database.read(lambda connection: connection.scalar(query))
         return micros
 
-    async def add(self, heirs: Sequence[Heir], copies: Sequence[SpaceCopy], budget: int | None, root: Path) -> None:
+    async def add(
+        self,
+        heirs: Sequence[Heir],
+        copies: Sequence[SpaceCopy],
+        budget: int | None,
+        root: Path,
+        shared: SharedFork | None = None,
+    ) -> None:
         """As a pending run with no owner. `root` is the workspace's folder."""
-        await self._database.write(partial(_add, heirs, copies, budget, root))
+        await self._database.write(partial(_add, heirs, copies, budget, root, shared))
 
 
 def _add(
-    heirs: Sequence[Heir], copies: Sequence[SpaceCopy], budget: int | None, root: Path, connection: Connection
+    heirs: Sequence[Heir],
+    copies: Sequence[SpaceCopy],
+    budget: int | None,
+    root: Path,
+    shared: SharedFork | None,
+    connection: Connection,
 ) -> None:
     fork, source = heirs[0].run, heirs[0].past.run
     _require_unchanged(connection, source)
@@ -58,6 +72,11 @@ def _add(
     for copy in copies:
         open_copy(connection, copy.space, root)
         copy_conversation(connection, copy, source.id)
+    if shared is not None:
+        for heir in heirs:
+            copy_logs(connection, heir.past.run.id, heir.run.id, [record.key for record in heir.taken])
+        if shared.home is not None:
+            settle(connection, of_run(fork.id), shared.home)
 
 
 def _require_unchanged(connection: Connection, source: RunRecord) -> None:

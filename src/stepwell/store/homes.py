@@ -36,5 +36,8 @@ class SqlHomes:
     async def host_of(self, name: str) -> str | None:
         return await self._database.read(lambda connection: host_of(connection, name))
 
+    async def host_of_run(self, root_id: str) -> str | None:
+        return await self.host_of(of_run(root_id))
+
     async def settle(self, name: str, host: str) -> str:
         return await self.host_of(name) or await self._database.write(lambda connection: settle(connection, name, host))

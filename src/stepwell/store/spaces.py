@@ -12,12 +12,17 @@ from stepwell.core.errors import ConflictError, OutageError
 from stepwell.domain.spaces import Checkout, Space, SpaceStatus
 from stepwell.store.database import Database
 from stepwell.store.events import publish
+from stepwell.store.holdings import hold
+from stepwell.store.homes import of_run, of_space, settle
 from stepwell.store.messages import SqlMessages
 from stepwell.store.repos import stored_path
+from stepwell.store.schema.cluster import homes
+from stepwell.store.schema.runs import runs
 from stepwell.store.schema.spaces import checkouts, memories, messages, spaces
 from stepwell.store.space_uses import SqlSpaceUses
 
 _MOST_REMEMBERED = 10_000
+_HOST = select(homes.c.host).where(homes.c.name == of_space("") + spaces.c.id).scalar_subquery().label("host")
 
 
 class SqlSpaces:
@@ -82,8 +87,12 @@ class SqlSpaces:
         """For a space that never opened, of which nobody has heard."""
         await self._database.write(partial(_remove, space_id))
 
-    async def delete(self, space_id: str, cause: str | None, now: int) -> None:
+    async def delete(self, space_id: str, cause: str | None, now: int, *, left_on: str | None = None) -> None:
+        """`left_on` is a host that still has its worktrees, and will sweep them."""
+
         def remove(connection: Connection) -> None:
+            if left_on is not None and (left := _one(space_id, Path(), connection)):
+                hold(connection, left_on, "space", space_id, [each.to_json() for each in left.checkouts])
             if _remove(space_id, connection):
                 publish(connection, "SpaceDeleted", {"space_id": space_id}, cause, now)
 
@@ -106,12 +115,19 @@ def _add(space: Space, root: Path, connection: Connection) -> None:
     for number, each in enumerate(space.checkouts):
         paths = {"path": stored_path(each.path, root), "repo_path": stored_path(each.repo_path, root)}
         connection.execute(checkouts.insert(), vars(each) | paths | {"space_id": space.id, "number": number})
+    if space.host is not None:
+        connection.execute(delete(homes).filter_by(name=of_space(space.id)))
+        settle(connection, of_space(space.id), space.host)
+        # Its run's later steps will work in it.
+        if root_id := connection.scalar(select(runs.c.root_id).filter_by(id=space.run_id)):
+            settle(connection, of_run(root_id), space.host)
 
 
 def _remove(space_id: str, connection: Connection) -> bool:
     connection.execute(select(spaces.c.id).filter_by(id=space_id).with_for_update()).all()
     for table in (memories, messages, checkouts):
         connection.execute(delete(table).filter_by(space_id=space_id))
+    connection.execute(delete(homes).filter_by(name=of_space(space_id)))
     return connection.execute(delete(spaces).filter_by(id=space_id)).rowcount > 0
 
 
@@ -120,7 +136,7 @@ def _one(space_id: str, root: Path, connection: Connection) -> Space | None:
 
 
 def _spaces(query: Select[Any], root: Path, connection: Connection) -> list[Space]:
-    rows = connection.execute(query).all()
+    rows = connection.execute(query.add_columns(_HOST)).all()
     of_these = select(checkouts).where(checkouts.c.space_id.in_(query.with_only_columns(spaces.c.id).correlate(None)))
     by_space = defaultdict(list)
     for row in connection.execute(of_these.order_by(*checkouts.primary_key)):
@@ -132,4 +148,5 @@ def _spaces(query: Select[Any], root: Path, connection: Connection) -> list[Spac
 def _space(row: Row[Any], own: list[Checkout], root: Path) -> Space:
     status: SpaceStatus = "freed" if row.is_freed and row.status == "open" else row.status
     head = (row.id, row.title, row.mode, status)
-    return Space(*head, root / row.folder, tuple(own), row.slack_channel, row.run_id, as_datetime(row.created_at))
+    source = (row.run_id, as_datetime(row.created_at))
+    return Space(*head, root / row.folder, tuple(own), row.slack_channel, *source, row.host)

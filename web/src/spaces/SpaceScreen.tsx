@@ -101,7 +101,12 @@ function Details({ space }: { space: Schemas["Space"] }) {
     <div className="stack">
       <Card>
         <Facts
-          facts={{ Id: <code>{space.id}</code>, Opened: <Time at={space.createdAt} />, Slack: space.slackChannel }}
+          facts={{
+            Id: <code>{space.id}</code>,
+            Opened: <Time at={space.createdAt} />,
+            Host: space.host,
+            Slack: space.slackChannel,
+          }}
         />
         {space.status !== "freed" && space.checkouts.length !== 1 && <Path path={space.folder} />}
       </Card>

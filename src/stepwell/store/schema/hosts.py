@@ -38,10 +38,12 @@ log_chunks = Table(
     Index("ix_log_chunks_by_batch", "batch"),
 )
 
-# A host has a folder of a run ("run:ID") or of a space ("space:ID"). The row outlives them, until that host sweeps.
+# What a host has to sweep: the folders of a run ("run:ID") or of a space ("space:ID") once that has gone, and a
+# space that a cleanup on another host has left to it ("cleanup:ID"). `detail` is the checkouts, or the cleanup's order.
 holdings = Table(
     "holdings",
     metadata,
     Column("host", Text, primary_key=True),
     Column("name", Text, primary_key=True),
+    Column("detail", Text),
 )

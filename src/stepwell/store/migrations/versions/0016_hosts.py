@@ -46,5 +46,6 @@ def upgrade() -> None:
     op.create_table(
         "holdings",
         *(Column(name, Text, nullable=False) for name in ("host", "name")),
+        Column("detail", Text),
         PrimaryKeyConstraint("host", "name", name="pk_holdings"),
     )
