@@ -21,7 +21,7 @@ async def retried(host, run):
 
 
 async def test_a_step_that_needs_the_folder_fails_on_another_host_and_names_the_right_one(one, two):
-    run = await one.run(WRITE, CHECK, READ, {"id": "ask", "after": "pause", "when": "$run.dir", "script": "true"})
+    run = await one.run(WRITE, CHECK, READ, {"id": "ask", "after": "pause", "when": "_run.dir", "script": "true"})
     two.cli.write("go", "")
     steps = {step.id: step for step in (await retried(two, run)).steps}
     assert steps["pause"].status == "completed"
