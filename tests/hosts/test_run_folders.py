@@ -20,14 +20,13 @@ async def retried(host, run):
     return await (await host.workspace.runs.retry(run.id)).wait()
 
 
-async def test_a_step_that_needs_the_folder_fails_on_another_host_and_names_the_right_one(one, two):
-    run = await one.run(WRITE, CHECK, READ, {"id": "ask", "after": "pause", "when": "_run.dir", "script": "true"})
+@pytest.mark.parametrize("read", [READ, READ | {"when": "exists(_run.dir)", "script": "echo kept"}])
+async def test_a_step_that_needs_the_folder_fails_on_another_host_and_names_the_right_one(one, two, read):
+    run = await one.run(WRITE, CHECK, read)
     two.cli.write("go", "")
     steps = {step.id: step for step in (await retried(two, run)).steps}
     assert steps["pause"].status == "completed"
-    errors = [steps[name].error for name in ("read", "ask") if steps[name].status == "failed"]
-    assert errors
-    assert all(f'on the host "{one.name}", and this is "{two.name}"' in error for error in errors)
+    assert f'on the host "{one.name}", and this is "{two.name}"' in steps["read"].error
     assert not (two.data / "runs").exists()
     assert (await retried(one, run)).state["read"] == "kept"
 

@@ -14,7 +14,10 @@ def own_host(runtime: Runtime) -> str | None:
 
 
 def is_another(runtime: Runtime, host: str | None) -> bool:
-    return host is not None and runtime.is_shared and host != runtime.files.host
+    if host is None or not runtime.is_shared:
+        return False
+    # Asking for its name would make a host of a folder that is none.
+    return not runtime.files.data.exists() or host != runtime.files.host
 
 
 def where_it_is(runtime: Runtime, what: str, host: str | None) -> str:

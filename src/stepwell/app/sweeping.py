@@ -27,7 +27,7 @@ async def sweep_this_host(runtime: Runtime) -> None:
 
     What cannot be removed is logged, and tried again the next time. It raises only `StoreError`.
     """
-    if runtime.is_shared:
+    if runtime.is_shared and await asyncio.to_thread(runtime.files.data.exists):
         await _Sweep(runtime).sweep()
 
 

@@ -12,7 +12,7 @@ from stepwell.core.errors import ConflictError
 from stepwell.domain.code import ROWS_AT_ONCE, CodeIndex, Partition, ReadFile
 from stepwell.store.code_queries import SqlCodeQueries
 from stepwell.store.database import Database
-from stepwell.store.homes import host_of, settle
+from stepwell.store.homes import host_of, of_index, settle
 from stepwell.store.schema.cluster import homes
 from stepwell.store.schema.code import code_calls, code_files, code_imports, code_partitions, code_symbols
 from stepwell.store.statements import insert_or, upsert
@@ -46,7 +46,7 @@ class SqlCode:
 
     async def host_of(self, partition_id: str) -> str | None:
         """The one that indexed it last, where several share the database."""
-        return await self._database.read(lambda connection: host_of(connection, _home(partition_id)))
+        return await self._database.read(lambda connection: host_of(connection, of_index(partition_id)))
 
     async def begin(self, root: Path, repo_id: str | None, host: str | None = None) -> str:
         """The id of the folder's partition, which is made if need be."""
@@ -57,8 +57,8 @@ class SqlCode:
             connection.execute(new, {"id": partition_id, "root": str(root)})
             connection.execute(update(code_partitions).filter_by(id=partition_id).values(repo_id=repo_id))
             if host is not None:
-                connection.execute(delete(homes).filter_by(name=_home(partition_id)))
-                settle(connection, _home(partition_id), host)
+                connection.execute(delete(homes).filter_by(name=of_index(partition_id)))
+                settle(connection, of_index(partition_id), host)
 
         await self._database.write(begin)
         return partition_id
@@ -111,15 +111,11 @@ class SqlCode:
         def drop(connection: Connection) -> None:
             connection.execute(delete(code_files).filter_by(partition_id=partition_id))
             connection.execute(delete(code_partitions).filter_by(id=partition_id))
-            connection.execute(delete(homes).filter_by(name=_home(partition_id)))
+            connection.execute(delete(homes).filter_by(name=of_index(partition_id)))
 
         await self._database.write(lambda connection: connection.execute(unfinish).rowcount)
         await self.forget(partition_id)
         await self._database.write(drop)
-
-
-def _home(partition_id: str) -> str:
-    return f"code:{partition_id}"
 
 
 def _require(connection: Connection, partition_id: str) -> None:

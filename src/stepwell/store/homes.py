@@ -1,4 +1,4 @@
-"""Which host has the files of a run or a space."""
+"""Which host has the files of a run, a space or an indexed folder."""
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -16,6 +16,10 @@ def of_run(root_id: str) -> str:
 
 def of_space(space_id: str) -> str:
     return f"space:{space_id}"
+
+
+def of_index(partition_id: str) -> str:
+    return f"code:{partition_id}"
 
 
 def host_of(connection: Connection, name: str) -> str | None:

@@ -8,13 +8,16 @@ from stepwell.adapters.files import DATA_FOLDER
 from stepwell.core.records import StepKey
 from stepwell.store import rows
 from stepwell.store.holdings import in_portions
-from stepwell.store.homes import of_run, of_space, settle
+from stepwell.store.homes import of_index, of_run, of_space, settle
+from stepwell.store.schema.code import code_partitions
 from stepwell.store.schema.runs import runs, steps
 from stepwell.store.schema.spaces import checkouts, spaces
 
 
 def settle_all(connection: Connection, host: str, with_folders: Sequence[str]) -> None:
-    """Makes the host the home of the runs that have these folders, and of every space with files, and of its run."""
+    """Makes the host the home of the runs with these folders, of every index, and of every space with files and its run."""
+    for partition_id in connection.scalars(select(code_partitions.c.id)).all():
+        settle(connection, of_index(partition_id), host)
     has_files = or_(exists().where(checkouts.c.space_id == spaces.c.id), spaces.c.folder.startswith(f"{DATA_FOLDER}/"))
     found = connection.execute(select(spaces.c.id, spaces.c.run_id).where(has_files)).all()
     for space_id, _ in found:
