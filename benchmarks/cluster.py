@@ -33,7 +33,8 @@ def fleet(workers: int, settings: str = "") -> Iterator[Cluster]:
         tempfile.TemporaryDirectory() as folder,
         Cluster(Path(folder), temporal, postgres.new_database(), settings, heartbeatTimeout="30s") as cluster,
     ):
-        cluster.work(*(f"host{number}" for number in range(workers)))
+        # With any PYTHON variable, it is the installed program, and no fork of a process that has loaded everything.
+        cluster.work(*(f"host{number}" for number in range(workers)), env={"PYTHONUNBUFFERED": "1"})
         cluster.cli.run("steps: [{id: warm, script: 'true'}]")
         yield cluster
 

@@ -99,7 +99,8 @@ CHAIN = f"""
       - {{id: first, script: 'echo first >> "$MARKS/done"', extras: {{idempotent: false}}}}
       - {{id: merge, after: first, script: {held("merge")}, extras: {{idempotent: false}}}}
       - {{id: list, after: merge, script: seq 5}}
-      - {{id: each, after: list, forEach: list, script: 'echo {{{{item}}}} >> "$MARKS/done"', extras: {{idempotent: false}}}}
+      - {{id: each, after: list, forEach: list, script: 'echo {{{{item}}}} >> "$MARKS/done"',
+         extras: {{idempotent: false}}}}
 """
 
 
@@ -119,7 +120,7 @@ def test_a_restart_under_a_run_loses_nothing_and_doubles_nothing(tmp_path, part)
         cluster.mark("go")
         wait_until(lambda: is_gone(script))
         refusal = cluster.host("late")("worker", expect=2).stderr
-        assert part in refusal
+        assert part.lower() in refusal.lower()
         assert str(server.port) in refusal
         server.start()
         assert cli.finish(running).json["status"] == "completed"

@@ -37,7 +37,7 @@ class Adoption:
         """Those whose process is gone, or that this one gave up when it could not store."""
         runtime = self._runtime
         owners = await runtime.stores.agenda.owners()
-        me = runtime.engine.services.presence.owner
+        me = None if runtime.link else runtime.engine.owner
         alive = {owner for owner in set(owners.values()) if owner != me and runtime.is_alive(owner)}
         await self._adopt_all(run for run, owner in owners.items() if owner not in alive and not runtime.drive_of(run))
 

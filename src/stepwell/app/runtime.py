@@ -174,8 +174,7 @@ class Runtime:
             with self._writing_the_folder():
                 self.files.create()
                 write_note(self.files, self.database_url, {})
-        presence = self.ownership if self.link is None else self.presence
-        ports = (hosted or stores.runs, self.clock, RandomIds(), presence, hosted or self.files)
+        ports = (hosted or stores.runs, self.clock, RandomIds(), self.ownership, hosted or self.files)
         services = Services(
             *ports, self.built_ins.registry, self.mask, settings, self.listeners, self.built_ins.home_of
         )

@@ -19,6 +19,7 @@ from stepwell.cli.command import (
 from stepwell.cli.foreground import Foreground
 from stepwell.cli.inputs import parse_input
 from stepwell.cli.output import tell
+from stepwell.core.errors import ConflictError
 
 _PATIENCE_SECONDS = 3
 
@@ -64,7 +65,12 @@ async def resume(
     if found.status.has_ended:
         return await foreground.report(found)
     if budget is None:
-        return await foreground.drive_one(lambda: workspace.runs.resume(found.id))
+        try:
+            return await foreground.drive_one(lambda: workspace.runs.resume(found.id))
+        except ConflictError:
+            if not (found := await workspace.runs.get(found.id)).status.has_ended:
+                raise
+            return await foreground.report(found)
     await workspace.spend.set_budget(found.id, budget)
     return await foreground.go_on(found.id)
 

@@ -17,6 +17,7 @@ from stepwell.core.results import StepResult
 from stepwell.core.usage import Charge
 from stepwell.engine.body_call import STOPPED, BodyCall
 from stepwell.engine.context import StepContext
+from stepwell.engine.patience import become_patient
 from stepwell.engine.services import Services
 
 ResultT = TypeVar("ResultT")
@@ -74,6 +75,7 @@ class Attempt:
         self.give_up(force=self._clock.now() - self._confirmed_at > grace_ms)
 
     async def _run(self) -> None:
+        become_patient()
         station = self._station
         async with station.slots:
             if (claimed := await self._persist(self._claim)) is None:

@@ -78,6 +78,9 @@ class RemoteEngine(Engine[Follower]):
             self._nudge(root_id)
         return was_stored
 
+    def is_driven(self, run: RunRecord) -> bool:
+        return run.owner is not None and (is_on_temporal(run.owner) or self.services.presence.is_alive(run.owner))
+
     def pause(self, *, force: bool = False) -> None:
         """Only the watching ends."""
         self._is_paused.set()

@@ -37,7 +37,8 @@ class Worker:
         self._is_forced = asyncio.Event()
         runtime.bodies()
         services = runtime.engine.services
-        self._services = replace(services, settings=replace(services.settings, signal_poll_ms=_SIGNAL_POLL_MS))
+        settings = replace(services.settings, signal_poll_ms=_SIGNAL_POLL_MS)
+        self._services = replace(services, presence=runtime.presence, settings=settings)
         self._places = HostPlaces(runtime) if runtime.is_shared else None
         self.host = self._places.host if self._places else None
         store = SqlAttempts(runtime.stores.database, runtime.stores.graphs)
@@ -89,11 +90,14 @@ class Worker:
         await asyncio.sleep(_FORCED_EXIT_SECONDS)
 
     async def _every(self, period_ms: int, duty: Callable[[], Awaitable[object]]) -> None:
+        said = None
         while True:
             try:
                 await duty()
+                said = None
             except (StepwellError, OSError) as error:
-                _log.error("%s", error)
+                if str(error) != said:
+                    _log.error("%s", said := str(error))
             await self._runtime.clock.sleep(period_ms)
 
 
