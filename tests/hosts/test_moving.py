@@ -37,7 +37,8 @@ async def test_logs_and_transcripts_read_the_same_after_a_move_and_the_files_hav
         assert "bytes left out" in log
         assert entries[-1]["text"] == "Hello from the model"
         await one.close()
-        one.cli("migrate", "--to", url)
+        await one.workspace.upkeep.migrate(url)
+        await one.close()
 
         assert (await two.log(talked.id), await transcript(two, talked.id, "ask")) == (log, entries)
         one.configure(agents=agents, database=url)

@@ -15,7 +15,7 @@ from stepwell.store.schema.spaces import checkouts, spaces
 
 
 def settle_all(connection: Connection, host: str, with_folders: Sequence[str]) -> None:
-    """Makes the host the home of the runs with these folders, of every index, and of every space with files and its run."""
+    """The host is the home of the runs with these folders, of each index, and of each space with files and its run."""
     for partition_id in connection.scalars(select(code_partitions.c.id)).all():
         settle(connection, of_index(partition_id), host)
     has_files = or_(exists().where(checkouts.c.space_id == spaces.c.id), spaces.c.folder.startswith(f"{DATA_FOLDER}/"))
