@@ -11,6 +11,7 @@ from stepwell.adapters.folder_lock import locked
 from stepwell.adapters.removal import remove_folder
 from stepwell.app.clones import clone_here, discard_clone, make_clone
 from stepwell.app.config import expanded
+from stepwell.app.followed import followed_repos
 from stepwell.app.git_access import git_of
 from stepwell.app.hosts import locked_for_all_hosts
 from stepwell.app.repo_lookup import name_from, repo_named
@@ -70,10 +71,13 @@ class Repos:
 
     async def remove(self, name: str, *, force: bool = False) -> Repo:
         """Forgets a repository. Only a clone that Stepwell made is deleted, and with unpushed work only by force."""
-        repo = await self.get(name)
+        runtime, repo = self._runtime, await self.get(name)
         if repo.is_clone and not force and (work := await self._git.work_in_clone(repo.path)):
             raise ConflictError(f"{'; '.join(work)}. Push that work, or lose it with --force.")
-        await self._runtime.stores.repos.remove(repo)
+        await runtime.stores.repos.remove(repo)
+        # On a shared database, a server ends only the watches that it has kept itself.
+        if runtime.is_shared and repo.full_name and repo.full_name.lower() not in await followed_repos(runtime):
+            await runtime.stores.pulls.end_watches([repo.full_name.lower()])
         if repo.is_clone:
             with suppress(FileNotFoundError):
                 async with locked(repo.path.parent):
