@@ -8,6 +8,7 @@ from dataclasses import replace
 from stepwell.app.adoption import Adoption
 from stepwell.app.cluster.places import HostPlaces
 from stepwell.app.runtime import Runtime
+from stepwell.app.sweeping import SWEEP_EVERY_MS, sweep_this_host
 from stepwell.cluster.attempts import Attempts
 from stepwell.cluster.relay import Relay
 from stepwell.cluster.turns import Turns
@@ -69,6 +70,7 @@ class Worker:
                 self._attempts.watch(),
                 Relay(self._link.hand_overs, runtime.clock, connection.nudge).work(),
                 self._every(_SWEEP_MS, runtime.presence.clean_up_after_the_dead),
+                self._every(SWEEP_EVERY_MS, lambda: sweep_this_host(runtime)),
                 self._every(_ORPHAN_CHECK_MS, adoption.recover_orphans),
             )
         ]
