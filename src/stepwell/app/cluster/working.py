@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
+from functools import partial
 
 from stepwell.app.adoption import Adoption
 from stepwell.app.cluster.places import HostPlaces
@@ -17,7 +18,7 @@ from stepwell.store.cluster.attempts import SqlAttempts
 from stepwell.store.cluster.turns import SqlTurns
 
 _SIGNAL_POLL_MS = 250
-_SWEEP_MS = 500
+_SCRIPT_CHECK_MS = 500
 _ORPHAN_CHECK_MS = 10_000
 _FORCED_EXIT_SECONDS = 10
 
@@ -69,9 +70,9 @@ class Worker:
             for duty in (
                 self._attempts.watch(),
                 Relay(self._link.hand_overs, runtime.clock, connection.nudge).work(),
-                self._every(_SWEEP_MS, runtime.presence.clean_up_after_the_dead),
-                self._every(SWEEP_EVERY_MS, lambda: sweep_this_host(runtime)),
+                self._every(_SCRIPT_CHECK_MS, runtime.presence.clean_up_after_the_dead),
                 self._every(_ORPHAN_CHECK_MS, adoption.recover_orphans),
+                self._every(SWEEP_EVERY_MS, partial(sweep_this_host, runtime)),
             )
         ]
         on_ready()
