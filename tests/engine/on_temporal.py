@@ -10,23 +10,17 @@ import threading
 import uuid
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from stepwell.cluster.attempts import Attempts
 from stepwell.cluster.connection import Connection, connect
 from stepwell.cluster.layout import Layout, Limits
 from stepwell.cluster.messages import ATTEMPT, TURN, Turn, TurnRequest
-from stepwell.cluster.remote import RemoteEngine
-from stepwell.cluster.turns import Turns
 from stepwell.cluster.workflow import RunWorkflow
-from stepwell.store.cluster.attempts import SqlAttempts
-from stepwell.store.cluster.hand_overs import SqlHandOvers
-from stepwell.store.cluster.turns import SqlTurns
 from tests.engine.bench import Bench
+from tests.simulation.workers import WorkerEngine
 from tests.support.cli import PATIENCE_SECONDS
 
 _LAYOUT = Layout("bench", Limits(heartbeat_timeout_ms=3_600_000, max_history_events=40_000))
@@ -100,15 +94,10 @@ class _Line:
     is_let_go: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class _Engine(RemoteEngine):
-    """A process that starts runs, and is also their only worker."""
-
+class _Engine(WorkerEngine):
     def __init__(self, bench, process):
-        services, tables = process.engine.services, (process.database, bench.world.graphs)
-        super().__init__(services, SqlHandOvers(*tables), self._to_itself)
+        super().__init__(process, _LAYOUT, self._to_itself)
         self.bench, self.process = bench, process
-        self.turns = Turns(services, SqlTurns(*tables), _LAYOUT, None)
-        self.attempts = Attempts(services, SqlAttempts(*tables), None, partial(asyncio.sleep, 0))
 
     async def _to_itself(self):
         return self

@@ -6,13 +6,14 @@ import time
 import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
-from tests.simulation.scenario import simulate
+from tests.simulation import scenario, workers
 
 _BATCH = 250
 
 
-def _run_batch(seeds):
+def _run_batch(simulate, seeds):
     tally, failures = Counter(), []
     for seed in seeds:
         try:
@@ -28,14 +29,17 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--seed", type=int, help="run this seed alone, and show its plan and events if it fails")
     parser.add_argument("--jobs", type=int, help="processes (default: one for each core)")
+    parser.add_argument("--workers", action="store_true", help="on the cluster's driver, with a model of Temporal")
     options = parser.parse_args()
+    simulate = workers.simulate_on_workers if options.workers else scenario.simulate
     if options.seed is not None:
         print(dict(simulate(options.seed)))
         return 0
     seeds = range(options.first, options.first + options.seeds)
     total, failed, began = Counter(), 0, time.monotonic()
+    batches = [seeds[n : n + _BATCH] for n in range(0, len(seeds), _BATCH)]
     with ProcessPoolExecutor(options.jobs) as pool:
-        for tally, failures in pool.map(_run_batch, [seeds[n : n + _BATCH] for n in range(0, len(seeds), _BATCH)]):
+        for tally, failures in pool.map(partial(_run_batch, simulate), batches):
             total += tally
             failed += len(failures)
             for seed, message in failures:

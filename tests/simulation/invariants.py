@@ -49,6 +49,8 @@ class Invariants:
         self.calls = {}
         """The bodies that are running now, with their processes."""
         self.reported_micros = 0
+        self.is_spread = False
+        """Whether a run's bodies are meant to run in several processes."""
         self._world = world
         self._definitions = {name: _steps_by_id(template) for name, template in plan.items()}
         every = (step for steps in self._definitions.values() for step in steps.values())
@@ -231,9 +233,10 @@ class Invariants:
             assert stands(self.steps[*unit[:2], unit[2] - 1]), f"{unit} started before the round before it had ended"
         self.calls = {other: owner for other, owner in self.calls.items() if owner.is_up}
         assert unit not in self.calls, f"{unit} runs twice at once"
-        assert all(owner is process for owner in self.calls.values()), "two processes run bodies of one run"
         self.calls[unit] = process
-        assert len(self.calls) <= self._world.settings.max_concurrent_steps, "too many bodies at once"
+        here = sum(owner is process for owner in self.calls.values())
+        assert self.is_spread or here == len(self.calls), "two processes run bodies of one run"
+        assert here <= self._world.settings.max_concurrent_steps, "too many bodies at once"
         siblings = sum(other[:2] == unit[:2] for other in self.calls)
         assert siblings <= self.definition(unit).get("concurrency", 1), f"too many items of {unit[1]} at once"
         callers = self.callers(unit)
