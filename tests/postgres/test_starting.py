@@ -1,5 +1,7 @@
 import pytest
 
+from stepwell import InvalidFileError
+from stepwell.app.database_url import find_database_url
 from tests.postgres.conftest import URL
 from tests.support.postgres import PASSWORD
 
@@ -48,6 +50,20 @@ def test_a_database_that_cannot_be_used_is_left_as_it_is(cli, postgres, database
     assert "not a Stepwell database. It has other tables" in refusal(cli, foreign)
     latin = postgres.new_database("TEMPLATE template0 ENCODING LATIN1")
     assert "is in LATIN1" in refusal(cli, latin)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_the_setting_is_never_overlooked(tmp_path, line_end, encoding):
+    def found(*lines):
+        (tmp_path / "stepwell.yaml").write_bytes(line_end.join(["# Ours", *lines]).encode(encoding))
+        return find_database_url(tmp_path, {})
+
+    url = "postgresql://127.0.0.1/ours"
+    assert found(f"database: {url}") == found(f"database: {url}", "maxConcurrentSteps: many") == url
+    assert found(f"# database: {url}") is None
+    with pytest.raises(InvalidFileError, match='Did you mean "database"'):
+        found(f"databse: {url}")
 
 
 def test_the_missing_extra_is_named(cli, database_url):

@@ -37,6 +37,7 @@ def find_database_url(folder: Path, environment: Mapping[str, str]) -> str | Non
             text = path.read_bytes().replace(b"\0", b"").decode(errors="replace") if path.is_file() else ""
         except OSError:
             raise error from None
+    text = "\n".join(text.splitlines())
     if not _MENTION.search(text):
         return None
     try:
