@@ -41,8 +41,8 @@ def test_help_and_version(cli):
     assert re.findall(r"^  ([a-z]+)  ", overview, re.M) == [
         *("run", "resume", "retry", "cancel", "fork", "plan", "gates", "approve", "reject"),
         *("runs", "show", "logs", "spend"),
-        *("init", "validate", "test", "graph", "schema", "apply", "serve", "mcp", "emit"),
-        *("prune", "backup", "doctor", "templates", "triggers", "plans", "tickets", "spaces", "repos"),
+        *("init", "validate", "test", "graph", "schema", "apply", "serve", "worker", "mcp", "emit"),
+        *("prune", "backup", "migrate", "doctor", "templates", "triggers", "plans", "tickets", "spaces", "repos"),
         *("reviews", "code", "skills", "meetings"),
     ]
     assert "...\n" not in overview.partition("Commands:")[2]

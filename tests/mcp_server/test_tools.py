@@ -51,6 +51,7 @@ def session(office):
     return within
 
 
+@pytest.mark.own_database
 def test_reading_makes_no_database_and_a_read_only_server_starts_nothing(session, cli):
     async def script(call):
         assert (await call("list_runs"))["runs"] == []

@@ -115,6 +115,7 @@ async def test_a_long_transcript_is_refused_and_the_fix_sends_all_of_it(office, 
     assert long in office.prompts("default")[0]
 
 
+@pytest.mark.own_database
 async def test_bad_input_is_refused_and_stores_nothing(cli, workspace):
     for given, message in [
         ({"transcript": "WEBVTT\n\nNOTE empty\n"}, "nothing is said"),

@@ -171,7 +171,8 @@ def test_malformed_oversized_and_slow_requests_get_a_4xx_and_hold_up_nobody(cli,
 
 @pytest.mark.own_database
 def test_a_flood_of_rejected_deliveries_cannot_fill_the_disk(cli, serve):
-    token, server = hook(cli), serve()
+    token, database = hook(cli), cli.folder / ".stepwell/stepwell.db"
+    size_before, server = database.stat().st_size, serve()
     server.deliver(token, key="first")
 
     def flood(_):
@@ -185,4 +186,4 @@ def test_a_flood_of_rejected_deliveries_cannot_fill_the_disk(cli, serve):
     assert (kept["started"], kept["duplicate"]) == (1, KEPT_WITHOUT_A_RUN)
     assert 0 < kept["bad signature"] <= KEPT_WITHOUT_A_RUN
     server.stop()
-    assert (cli.folder / ".stepwell/stepwell.db").stat().st_size < 1_000_000
+    assert database.stat().st_size - size_before < 400_000

@@ -16,6 +16,7 @@ def test_an_empty_folder_is_healthy_and_stays_empty(cli):
     assert list(cli.folder.iterdir()) == []
 
 
+@pytest.mark.own_database
 def test_it_names_a_missing_program_key_and_plugin_and_a_stalled_run(cli):
     cli("apply", cli.write("needy.yaml", "steps: [{id: a, bodyKey: acme.gone}]"))
     cli.run("steps: [{id: a, script: kill -9 $PPID}]", expect=-9)
@@ -30,6 +31,7 @@ def test_it_names_a_missing_program_key_and_plugin_and_a_stalled_run(cli):
     assert "stepwell resume" in found["runs"][1]
 
 
+@pytest.mark.own_database
 def test_a_broken_configuration_is_reported_once_and_the_rest_is_still_checked(cli):
     cli.write("stepwell.yaml", "plugin: [x.py]")
     found = troubles(cli, 1)

@@ -57,7 +57,9 @@ async def test_a_run_goes_whole_and_an_unfinished_one_keeps_even_its_ended_child
     for table in ("steps", "attempts"):
         assert {row[0] for row in sql(cli, f"SELECT run_id FROM {table}")} == {waiting.id, kept_child}
     assert sql(cli, "SELECT (SELECT count(*) FROM payloads), (SELECT count(*) FROM definitions)") == [(0, 2 + 13)]
-    assert [os.listdir(cli.folder / ".stepwell" / name) for name in ("logs", "runs")] == [[kept_child]] * 2  # noqa: PTH208
+    folders = {name: [each.name for each in (cli.folder / ".stepwell" / name).glob("*")] for name in ("logs", "runs")}
+    folders["logs"] += [run_id for (run_id,) in sql(cli, "SELECT DISTINCT run_id FROM log_chunks")]
+    assert folders == {"logs": [kept_child], "runs": [kept_child]}
     assert (tmp_path / "outside/precious").exists()
 
 
