@@ -39,6 +39,7 @@ def outcomes(office, **options):
     return {each.id: each.outcome for each in office.do(lambda w: w.templates.reseed(**options))}
 
 
+@pytest.mark.own_database
 def test_a_new_workspace_has_the_thirteen_and_reading_them_makes_no_database(office):
     before = (office.do(lambda w: w.templates.all()), switches(office))
     assert not (office.cli.folder / ".stepwell").exists()

@@ -66,6 +66,17 @@ def test_the_setting_is_never_overlooked(tmp_path, line_end, encoding):
         found(f"databse: {url}")
 
 
+@pytest.mark.parametrize("value", ["[URL]", "URL: x", "{url: 'URL'}"])
+@pytest.mark.parametrize(
+    "url", ["u:SECRET@h/d", "u:a@SECRET@h/d", "u:SECRET" + "x" * 300 + "@h/d", "h/d?password=SECRET"], ids=range(4)
+)
+def test_a_mistake_in_the_setting_is_told_without_the_password(tmp_path, value, url):
+    (tmp_path / "stepwell.yaml").write_text("database: " + value.replace("URL", f"postgresql://{url}"))
+    with pytest.raises(InvalidFileError, match=r"stepwell\.yaml:1") as refused:
+        find_database_url(tmp_path, {})
+    assert "SECRET" not in str(refused.value)
+
+
 def test_the_missing_extra_is_named(cli, database_url):
     cli.write("without/psycopg.py", "raise ModuleNotFoundError('psycopg')")
     cli.environment["PYTHONPATH"] = str(cli.folder / "without")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from stepwell.adapters.files import DATA_FOLDER
 from stepwell.core.definition import Count, Dollars, Duration, Model, Names
 from stepwell.core.errors import InvalidFileError, Problem, StepwellError
 from stepwell.core.fitting import fit, name_of
+from stepwell.core.masking import MASK
 from stepwell.domain.agent_config import AgentConfig
 from stepwell.domain.github_config import GitHubConfig
 from stepwell.domain.messaging import NotifyTargets, SlackConfig
@@ -20,6 +22,8 @@ from stepwell.domain.temporal_config import TemporalConfig
 from stepwell.formats.document import read_text, refusal
 
 CONFIG_FILE = "stepwell.yaml"
+
+_PASSWORD = re.compile(r"(://[^:@/\s]*:(?=\S*[@…])|[?&]password=)(?:\S*(?=@)|[^\s&\"']*)")
 
 
 def _an_origin(text: str) -> str:
@@ -82,6 +86,15 @@ def find_workspace(named: str | Path | None, environment: Mapping[str, str]) -> 
 
 
 def read_config(folder: Path) -> WorkspaceConfig:
+    try:
+        return _read_config(folder)
+    except InvalidFileError as error:
+        # A message may quote a URL.
+        masked = [replace(each, message=_PASSWORD.sub(rf"\1{MASK}", each.message)) for each in error.problems]
+        raise InvalidFileError(masked) from None
+
+
+def _read_config(folder: Path) -> WorkspaceConfig:
     path = folder / CONFIG_FILE
     if not path.exists():
         return WorkspaceConfig.model_construct()

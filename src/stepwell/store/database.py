@@ -56,7 +56,7 @@ class Database:
         self.connector = connector
         self.is_patient = False
         """Whether a call that does not say waits out an outage. See `engine/patience.py`."""
-        self._outages = Outages()
+        self._outages = Outages(partial(connector.read, lambda _: None))
         self._recoveries: set[asyncio.Task[None]] = set()
         self._waiting: list[Job] = []
         self._batches: queue.SimpleQueue[list[Job] | None] = queue.SimpleQueue()

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from stepwell.core.errors import OutageError
+from stepwell.core.errors import OutageError, StoreError
 
 ResultT = TypeVar("ResultT")
 
@@ -25,7 +25,11 @@ class LostAnswerError(OutageError):
 
 
 class Outages:
-    def __init__(self) -> None:
+    def __init__(self, probe: Callable[[], object]) -> None:
+        """`probe` blocks, and raises `OutageError` while the server is away."""
+        self._probe = probe
+        self._turn = asyncio.Lock()
+        self._answered_at = -math.inf
         self.longest_seconds = math.inf
         """Nobody waits for an outage that has lasted this long."""
         self._since: float | None = None
@@ -34,13 +38,24 @@ class Outages:
         self._since = None
 
     async def rest(self, error: OutageError) -> bool:
-        """Whether to try again."""
+        """Whether to try again. One waiter asks for all, or they would take every thread from the impatient."""
+        failed_at = time.monotonic()
         if self._since is None:
-            self._since = time.monotonic()
+            self._since = failed_at
             _log.error("%s Waiting for it to come back.", error)
-        if time.monotonic() - self._since >= self.longest_seconds:
-            return False
-        await asyncio.sleep(_REST_SECONDS)
+        since = self._since
+        async with self._turn:
+            while self._answered_at < failed_at:
+                if time.monotonic() - since >= self.longest_seconds:
+                    return False
+                await asyncio.sleep(_REST_SECONDS)
+                try:
+                    await asyncio.to_thread(self._probe)
+                except OutageError:
+                    continue
+                except StoreError:
+                    pass  # Each caller meets it for itself.
+                self._answered_at = time.monotonic()
         return True
 
     async def call(self, blocking: Callable[[], ResultT], *, is_patient: bool) -> ResultT:

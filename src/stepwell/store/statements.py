@@ -30,7 +30,11 @@ class Prepared:
         sql, arrange = self._compiled[dialect.driver]
         cursor = connection.connection.cursor()
         try:
-            cursor.executemany(sql, rows if arrange is None else [arrange(row) for row in rows])
+            arranged = rows if arrange is None else [arrange(row) for row in rows]
+            if len(arranged) == 1:  # psycopg sets up a pipeline for executemany.
+                cursor.execute(sql, arranged[0])
+            else:
+                cursor.executemany(sql, arranged)
             return cursor.rowcount
         finally:
             cursor.close()
