@@ -10,8 +10,8 @@ from stepwell.core.machine import RunMachine
 from stepwell.core.scheduler import Scheduler
 from stepwell.core.state import StateLog
 from stepwell.core.timers import Timers
+from stepwell.engine.base import Engine
 from stepwell.engine.driver import RunDriver
-from stepwell.engine.engine import PipelineEngine
 from stepwell.engine.surroundings import RunScene
 from stepwell.engine.tree import RunTree
 from tests.simulation.scenario import simulate
@@ -82,7 +82,7 @@ BUGS = {
     ),
     "a round is given the one before the last": (RunScene, "_variables", "index - 1]", "0]", "is not|differs"),
     "a live owner is taken for dead": (
-        PipelineEngine,
+        Engine,
         "is_driven",
         "presence.is_alive(run.owner)",
         "False",
