@@ -22,12 +22,12 @@ def model():
 
 @pytest.fixture(scope="package")
 def fleet(tmp_path_factory, postgres, temporal, model):
-    """A worker on each of the hosts a and b. Its commands are given on a third host, which has none."""
-    agent = {"model": "default", "baseUrl": model.base_url, "price": {"input": 80, "output": 100}}
+    """A worker on each of the hosts a and b. Its commands are given on a third host, which has no worker and no key."""
+    agent = {"model": "default", "baseUrl": model.base_url, "apiKeyEnv": "KEY", "price": {"input": 80, "output": 100}}
     settings = f"agents: {json.dumps({'default': agent})}\nplugins: [plugin.py]\nsuspendedStepTimeout: 3s\n"
     folder = tmp_path_factory.mktemp("fleet")
     with Cluster(folder, temporal, postgres.new_database(), settings, maxHistoryEvents=200) as cluster:
         cluster.write("plugin.py", PLUGIN)
-        cluster.work("a", "b")
+        cluster.work("a", "b", env={"KEY": "only-workers-have-this"})
         cluster.cli = cluster.host("desk")
         yield cluster

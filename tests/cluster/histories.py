@@ -7,12 +7,12 @@ from temporalio.client import WorkflowHistory
 from stepwell.cluster.connection import connect
 
 
-def histories_of(temporal, run_id):
-    """Of each execution of its workflow, oldest first, once the last has ended."""
+def histories_of(temporal, name):
+    """Of each execution of the workflow whose id holds the name, oldest first, once the last has ended."""
 
     async def read():
         client = await connect(temporal.address, "default", {})
-        while not (ids := {each.id async for each in client.list_workflows() if each.id.endswith(run_id)}):  # noqa: ASYNC110
+        while not (ids := {each.id async for each in client.list_workflows() if name in each.id}):  # noqa: ASYNC110
             await asyncio.sleep(0.05)
         (workflow_id,) = ids
         await client.get_workflow_handle(workflow_id).result()

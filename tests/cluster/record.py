@@ -58,7 +58,7 @@ def lost_worker_and_host(cluster):
 
 
 def turn_on_another_host(cluster):
-    (home,) = cluster.work("c", queues=["own"])
+    cluster.work("c", queues=["own"])
     cluster.cli.run(
         """
         steps:
@@ -66,7 +66,14 @@ def turn_on_another_host(cluster):
           - {id: b, after: a, cwd: "{{$run.dir}}", when: "exists('x')", set: 1}
         """
     )
-    home.stop()
+
+
+def fork_errand(cluster):
+    cluster.cli("fork", "last", "--from", "b")
+    return "errand-"
+
+
+PLAYS = (gate_and_timer, withdrawn, continued, drain_given_up, lost_worker_and_host, turn_on_another_host, fork_errand)
 
 
 def record(name):
@@ -78,18 +85,9 @@ def record(name):
             for host in "abc":
                 cluster.host(host).write(".stepwell/host", host)
             cluster.work("a")
-            for play in (
-                gate_and_timer,
-                withdrawn,
-                continued,
-                drain_given_up,
-                lost_worker_and_host,
-                turn_on_another_host,
-            ):
-                play(cluster)
-                for number, history in enumerate(
-                    histories_of(temporal, cluster.cli("show", "last", "--json").json["id"])
-                ):
+            for play in PLAYS:
+                name = play(cluster) or cluster.cli("show", "last", "--json").json["id"]
+                for number, history in enumerate(histories_of(temporal, name)):
                     text = json.dumps(history.to_json_dict(), separators=(",", ":"))
                     text = text.replace(f"@{socket.gethostname()}", "@machine")
                     (folder / f"{play.__name__}-{number}.json").write_text(f"{text}\n")

@@ -109,6 +109,12 @@ def test_a_budget_holds_across_workers(fleet, model):
     assert (done.json["costUsd"], done.steps["each"]["costUsd"], len(model.requests) - before) == (0.12, 0.12, 12)
 
 
+def test_an_agent_that_no_machine_has_is_still_refused_at_the_start(fleet):
+    assert (
+        'There is no agent "nobody"' in fleet.cli.run("steps: [{id: a, prompt: A, agentId: nobody}]", expect=2).stderr
+    )
+
+
 def test_runs_queue_under_a_limit(fleet):
     cli = fleet.cli
     step = 'echo in >> "$MARKS/line"; until test -e "$MARKS/next"; do sleep 0.02; done; echo out >> "$MARKS/line"'

@@ -1,5 +1,8 @@
 """Which worker takes a step."""
 
+import subprocess
+from pathlib import Path
+
 from tests.support.cli import wait_until
 from tests.support.cluster import Cluster
 
@@ -53,6 +56,29 @@ def test_steps_stay_with_their_run_folder_unless_they_name_a_queue(fleet):
         assert (len(set(state["write"])), state["read"], state["seen"]) == (1, ["8"] * 8, "yes")
 
 
+def test_spaces_spread_with_a_queue_and_a_fork_is_made_where_its_files_are(fleet, tmp_path):
+    origin = tmp_path / "origin"
+    commit = "git init -q . && git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m first"
+    origin.mkdir()
+    subprocess.run(commit, shell=True, check=True, cwd=origin, env=fleet.cli.environment)
+    fleet.cli("repos", "add", origin.as_uri(), "--name", "origin")
+    opening = "{id: space, bodyKey: messaging.createSpace, repoIds: origin, extras: {mode: chat}}"
+    write = """{id: write, after: space, script: 'echo {{item?}} | tee file; pwd', extras: {spaceId: "{{space}}"}}"""
+    read = """{id: read, after: write, script: 'cat file; pwd', extras: {spaceId: "{{space}}"}}"""
+    each = f"{{id: each, after: xs, forEach: xs, queue: default, steps: [{opening}, {write}, {read}]}}"
+    items = fleet.cli.run(f"steps: [{{id: xs, script: seq 10}}, {each}]").json["state"]["each"]
+    assert all(item["read"] == item["write"] for item in items)
+    assert {Path(item["read"].split()[1]).relative_to(fleet.folder).parts[0] for item in items} == {"a", "b"}
+
+    first = fleet.cli.run(f"steps: [{opening}, {write.replace('{{item?}}', 'kept')}, {read}]").json
+    fleet.cli.write("t.yaml", fleet.cli.read("t.yaml").replace("cat file", "cat file file"))
+    fork = fleet.cli("fork", first["id"], "--template", "t.yaml", "--json").json
+    *lines, folder = fork["state"]["read"].split()
+    assert (lines, fork["forkedFrom"]) == (["kept", "kept"], first["id"])
+    assert folder == first["state"]["read"].split()[1].replace(first["state"]["space"], fork["state"]["space"])
+    assert fork["state"]["space"] != first["state"]["space"]
+
+
 def test_a_busy_host_is_waited_for_and_one_that_is_gone_fails_only_what_needs_its_files(tmp_path, postgres, temporal):
     settings = "maxConcurrentSteps: 1"
     with Cluster(tmp_path, temporal, postgres.new_database(), settings, hostTimeout="1s") as cluster:
@@ -79,6 +105,7 @@ def test_a_busy_host_is_waited_for_and_one_that_is_gone_fails_only_what_needs_it
         for step_id in ("read", "look"):
             assert f"its run's files are on the host {home.host}, where no worker" in failed.steps[step_id]["error"]
         assert cluster.marks("told") == ["b"]
+        assert "no worker there has made the fork" in cli("fork", "last", "--from", "read", expect=2).stderr
 
         cluster.work("a")
         assert cli("retry", "last", "--json").json["state"]["look"] == 1

@@ -8,6 +8,7 @@ from temporalio.client import WorkflowHistory
 from temporalio.converter import DataConverter
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
+from stepwell.cluster.errand import ErrandWorkflow
 from stepwell.cluster.messages import RUN, Turn
 from stepwell.cluster.workflow import RunWorkflow
 from tests.cluster.record import RECORDED
@@ -24,7 +25,7 @@ class CarelesslyChanged(RunWorkflow):
 
 
 def replay(definition, file):
-    replayer = Replayer(workflows=[definition], workflow_runner=UnsandboxedWorkflowRunner())
+    replayer = Replayer(workflows=[definition, ErrandWorkflow], workflow_runner=UnsandboxedWorkflowRunner())
     asyncio.run(replayer.replay_workflow(WorkflowHistory.from_json(file.stem, file.read_text())))
 
 
@@ -47,7 +48,12 @@ def test_the_recordings_hold_all_that_the_workflow_can_ask_for():
         "CONTINUED_AS_NEW",
         "TIMEOUT_TYPE_HEARTBEAT",
     ]
-    signs += ["TIMEOUT_TYPE_SCHEDULE_TO_START", '{"name":"stepwell.ping"}', '{"name":"stepwell.turn"}']
+    signs += [
+        "TIMEOUT_TYPE_SCHEDULE_TO_START",
+        '{"name":"stepwell.ping"}',
+        '{"name":"stepwell.turn"}',
+        "stepwell.errand",
+    ]
     assert [sign for sign in signs if sign not in text] == []
 
 

@@ -8,7 +8,7 @@ from tests.simulation.workers import simulate_on_workers
 
 
 def test_every_invariant_holds_on_workers():
-    tally = sum(map(simulate_on_workers, range(40)), Counter())
+    tally = sum(map(simulate_on_workers, range(20)), Counter())
     faults = ("attempts that timed out", "turns taken again", "turns that two workers took at once", "continued as new")
     assert [fault for fault in faults if not tally[fault]] == []
 

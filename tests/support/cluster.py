@@ -41,7 +41,7 @@ class Cluster:
     def __init__(self, folder, temporal, database=None, settings="", **timeouts):
         self.temporal = temporal
         self.workers = []
-        self._folder = folder
+        self.folder = folder
         self._hosts = {}
         self._files = {}
         keys = {"address": temporal.address, "heartbeatTimeout": "20s", **timeouts}
@@ -55,11 +55,11 @@ class Cluster:
 
     def host(self, name):
         if name not in self._hosts:
-            for folder in (self._folder / name, self._folder / "home"):
+            for folder in (self.folder / name, self.folder / "home"):
                 folder.mkdir(parents=True, exist_ok=True)
-            self._hosts[name] = Cli(self._folder / name, self._folder / "home")
+            self._hosts[name] = Cli(self.folder / name, self.folder / "home")
             # For steps to leave their marks in, whichever host they run on.
-            self._hosts[name].environment["MARKS"] = str(self._folder)
+            self._hosts[name].environment["MARKS"] = str(self.folder)
             for file, text in self._files.items():
                 self._hosts[name].write(file, text)
         return self._hosts[name]
@@ -75,14 +75,14 @@ class Cluster:
         return next(worker for worker in self.workers if worker.pid == int(pid))
 
     def marks(self, name):
-        path = self._folder / name
+        path = self.folder / name
         return path.read_text().splitlines() if path.exists() else []
 
     def wait_for_marks(self, name, count=1):
         return wait_until(lambda: len(found := self.marks(name)) >= count and found, f"{count} marks in {name}")
 
     def mark(self, name):
-        (self._folder / name).touch()
+        (self.folder / name).touch()
 
     def __enter__(self):
         return self

@@ -5,7 +5,7 @@ import logging
 import re
 from typing import TYPE_CHECKING
 
-from stepwell.core.errors import StepwellError
+from stepwell.core.errors import MissingHereError, StepwellError
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -25,7 +25,7 @@ class Recipient:
             import apprise
         except ImportError:
             fix = "Install it: pip install 'stepwell[notify]'"
-            raise StepwellError(f"notifications need the notify extra. {fix}") from None
+            raise MissingHereError(f"notifications need the notify extra. {fix}") from None
         # Its log quotes URLs, and the answers of services.
         logging.getLogger("apprise").propagate = False
         service = apprise.Apprise.instantiate(url)

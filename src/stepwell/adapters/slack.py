@@ -9,7 +9,7 @@ from http.client import HTTPException
 from typing import TYPE_CHECKING
 
 from stepwell.core.durations import as_epoch_ms
-from stepwell.core.errors import StepwellError
+from stepwell.core.errors import MissingHereError, StepwellError
 from stepwell.core.values import Json
 from stepwell.domain.messaging import SlackConfig, UnreachableError
 from stepwell.domain.spaces import Message
@@ -117,10 +117,10 @@ class Slack:
         try:
             from slack_sdk import WebClient
         except ImportError:
-            raise StepwellError("Slack needs the slack extra. Install it: pip install 'stepwell[slack]'") from None
+            raise MissingHereError("Slack needs the slack extra. Install it: pip install 'stepwell[slack]'") from None
         if not re.fullmatch(r"[!-~]+", self._token):
             state = "holds no token" if self._token else "is not set"
-            raise StepwellError(f"{self._config.token_env} {state}. Set it to the bot token of a Slack app.")
+            raise MissingHereError(f"{self._config.token_env} {state}. Set it to the bot token of a Slack app.")
         # By default the client sends a post again when the connection breaks, which can double it.
         return WebClient(self._token, self._config.api_url, retry_handlers=[])
 

@@ -8,7 +8,7 @@ from stepwell.bodies.agents.prompt import PROMPT_AGENT, prompted_agents
 from stepwell.bodies.agents.team import TEAM_DISPATCH, team_agents
 from stepwell.bodies.gate import GATE, deciding_agents
 from stepwell.core.definition import MOST_DOLLARS, StepDefinition
-from stepwell.core.errors import StepwellError
+from stepwell.core.errors import MissingHereError, StepwellError
 from stepwell.domain.budgets import Standing, micros_of
 
 
@@ -40,9 +40,17 @@ class Budgeting:
         first_step = {agent_id: step.id for step in reversed([*steps]) for agent_id in self._agents_of(step)}
         for agent_id, step_id in first_step.items():
             try:
-                await asyncio.to_thread(self._runtime.built_ins.agents.require_price, agent_id)
+                await self._require_price(agent_id)
             except StepwellError as error:
                 raise StepwellError(f'step "{step_id}": {error}') from None
+
+    async def _require_price(self, agent_id: str) -> None:
+        """Ahead of the step, which asks again."""
+        try:
+            await asyncio.to_thread(self._runtime.built_ins.agents.require_price, agent_id)
+        except MissingHereError:
+            if self._runtime.config.temporal is None:
+                raise
 
     def _agents_of(self, step: StepDefinition) -> list[str]:
         if step.body_key == TEAM_DISPATCH.key:

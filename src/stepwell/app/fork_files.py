@@ -26,6 +26,8 @@ class Belongings:
     run_folders: list[Path]
     """Those that must be there. Others are copied too."""
     warnings: list[str]
+    host: str | None = None
+    """Set if they are on another host, whose workers can make the fork."""
 
     def require_on_disk(self, run_id: str) -> None:
         paths = [space.folder for space in self.spaces]
@@ -36,7 +38,7 @@ class Belongings:
 
 
 async def belongings_of(runtime: Runtime, choice: Choice) -> Belongings:
-    """Raises `ConflictError` if one of them is gone, or on another host."""
+    """Raises `ConflictError` if one of them is gone, or on another host that no worker can be asked on."""
     run_id, files = choice.past.run.id, runtime.files
     openings, folder_owners = await asyncio.to_thread(_survey, choice, runtime.built_in_catalog)
     spaces = []
@@ -45,12 +47,15 @@ async def belongings_of(runtime: Runtime, choice: Choice) -> Belongings:
         if space is None or space.status != "open":
             fate = "was freed by a cleanup" if space and space.status == "freed" else "was deleted"
             raise _gone(run_id, f"its space {space_id} {fate}", f'"{step_id}"')
-        require_here(runtime, space, f'Fork the run there, or from "{step_id}".')
         spaces.append(space)
+    home = await runtime.stores.homes.host_of_run(choice.past.run.root_id) if runtime.is_shared else None
+    hosts = {home if folder_owners else None, *(space.host for space in spaces)} - {None}
+    if runtime.link is not None and len(hosts) == 1 and is_another(runtime, host := hosts.pop()):
+        return Belongings(spaces, [], [], host)
+    for space in spaces:
+        require_here(runtime, space, f'Fork the run there, or from "{openings[space.id]}".')
     warnings = []
-    if runtime.is_shared and is_another(
-        runtime, home := await runtime.stores.homes.host_of_run(choice.past.run.root_id)
-    ):
+    if is_another(runtime, home):
         elsewhere = where_it_is(runtime, f"the files of run {run_id} are", home)
         if folder_owners:
             raise ConflictError(f"{elsewhere}. Fork it there, or from the first step that used its folder.")

@@ -6,7 +6,7 @@ from functools import partial
 
 from stepwell.adapters.notifications import Recipient
 from stepwell.app.runtime import Runtime
-from stepwell.core.errors import StepwellError, shortened, suggestion
+from stepwell.core.errors import MissingHereError, StepwellError, shortened, suggestion
 from stepwell.domain.messaging import VARIABLE_IN_URL, UnreachableError
 from stepwell.domain.remotes import is_url
 
@@ -49,5 +49,5 @@ class Notifier:
     def _value(self, place: str, variable: re.Match[str]) -> str:
         name = variable[1] or variable[2]
         if not (value := self._runtime.environment.get(name, "").strip()):
-            raise StepwellError(f"{place} in stepwell.yaml reads {name}, which is not set. Set that variable.")
+            raise MissingHereError(f"{place} in stepwell.yaml reads {name}, which is not set. Set that variable.")
         return value

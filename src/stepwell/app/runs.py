@@ -153,7 +153,12 @@ class Runs:
         if not yes:
             plan.refuse_repeated_effects()
         await self._runtime.engine.reach()
-        fork = await store_fork(self._runtime, plan)
+        if (host := plan.belongings.host) is None:
+            fork = await store_fork(self._runtime, plan)
+        else:
+            from stepwell.app.cluster.forks import fork_there
+
+            fork = await fork_there(self._runtime, host, plan, request, yes=yes)
         return RunHandle(await self._runtime.engine.resume(fork) or fork.id, self._runtime, plan.choice.past.run.id)
 
     async def preview_fork(

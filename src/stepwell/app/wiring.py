@@ -47,7 +47,7 @@ def wire(runtime: Runtime, config: WorkspaceConfig) -> BuiltIns:
     agents = AgentDispatcher(config.agents, runtime.environment, runtime.presence, shell, CodeViews(runtime))
     messaging, notifier = Messaging(runtime), Notifier(runtime)
     consultant = Consultant(agents, messaging, Budgeting(runtime), Notebook(runtime))
-    registry = PipelineBodyRegistry()
+    registry = PipelineBodyRegistry(runs_elsewhere=config.temporal is not None)
     for built_in in (
         TRIGGER,
         script_body(shell, runtime.environment),

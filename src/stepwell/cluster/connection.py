@@ -2,23 +2,25 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.enums.v1 import PendingActivityState, TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, DescribeTaskQueueRequest
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowFailureError
 from temporalio.envconfig import ClientConfigProfile
 from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from stepwell.cluster.layout import Layout
-from stepwell.cluster.messages import NUDGE, RUN
+from stepwell.cluster.messages import ERRAND, NUDGE, RUN
 from stepwell.core.errors import StoreError
 
 _PATIENCE = timedelta(seconds=5)
 _TASK_TIMEOUT = timedelta(seconds=10)
+_ERRAND_WAIT_MS = 15_000
 _ACCESS = "Set TEMPORAL_API_KEY, or the TEMPORAL_TLS_* variables, if the server asks for them."
 _START = "Start it, or correct temporal.address in stepwell.yaml."
 # The SDK tells why it could not connect only in words.
@@ -50,6 +52,22 @@ class Connection:
         except RPCError:
             return False
         return True
+
+    async def send_errand(self, errand_id: str, host: str) -> None:
+        """Returns once it has been done, has failed, or has found no worker. Which of these, the database says."""
+        layout = self.layout
+        arguments = [errand_id, layout.host(host).task_queue, layout.limits.heartbeat_timeout_ms]
+        with suppress(RPCError, WorkflowFailureError):
+            handle = await self.client.start_workflow(
+                ERRAND, args=arguments, id=layout.workflow_id(f"errand-{errand_id}"), task_queue=layout.runs_queue
+            )
+            while True:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(handle.result(), min(layout.limits.host_timeout_ms, _ERRAND_WAIT_MS) / 1000)
+                    return
+                pending = (await handle.describe()).raw_description.pending_activities
+                if not any(each.state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED for each in pending):
+                    await handle.terminate()
 
     async def workers_of(self, queue: str) -> int:
         """How many have asked for a step of that queue in the last minutes."""

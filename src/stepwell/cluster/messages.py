@@ -7,6 +7,7 @@ NUDGE = "stepwell.nudge"
 TURN = "stepwell.turn"
 ATTEMPT = "stepwell.attempt"
 PING = "stepwell.ping"
+ERRAND = "stepwell.errand"
 
 
 @dataclass

@@ -44,7 +44,7 @@ class Placing:
         queue = _queue_of(live, record)
         if self._places is None:
             return queue or DEFAULT_QUEUE, None, False
-        is_bound, space_host = False, None
+        is_bound, space_host = queue is None and self._places.makes_files(live.machine.step_of(record)), None
         for graph, step, renderer in live.scene.around(live.machine.step_of(record), record.key[1]).outward():
             if (graph.digest, step.id) not in self._needs_files:
                 self._needs_files[graph.digest, step.id] = self._places.needs_run_files(step)

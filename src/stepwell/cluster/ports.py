@@ -148,6 +148,9 @@ class Places(Protocol):
 
     def needs_run_files(self, step: StepDefinition) -> bool: ...
 
+    def makes_files(self, step: StepDefinition) -> bool:
+        """Files of its own, which later steps may use without naming them."""
+
     def space_named(self, step: StepDefinition, renderer: TemplateRenderer) -> str | None: ...
 
     async def host_of_run(self, root_id: str) -> str | None: ...

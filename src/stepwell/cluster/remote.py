@@ -47,7 +47,7 @@ class RemoteEngine(Engine[Follower]):
     async def resume(self, run: RunRecord) -> Follower | None:
         """A run that workers drive already is followed, as is one that they take up first."""
         services = self.services
-        if not is_on_temporal(run.owner):
+        if not is_on_temporal(run.owner) and not run.status.has_ended:
             if self.is_driven(run):
                 return None
             await self.reach()

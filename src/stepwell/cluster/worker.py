@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from datetime import timedelta
 from typing import Any
 
@@ -12,8 +12,9 @@ from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRu
 
 from stepwell.cluster.attempts import Attempts
 from stepwell.cluster.connection import Connection
+from stepwell.cluster.errand import ErrandWorkflow
 from stepwell.cluster.heartbeat import see_through
-from stepwell.cluster.messages import ATTEMPT, PING, TURN, Turn, TurnRequest
+from stepwell.cluster.messages import ATTEMPT, ERRAND, PING, TURN, Turn, TurnRequest
 from stepwell.cluster.turns import Turns
 from stepwell.cluster.workflow import RunWorkflow
 from stepwell.core.definition import DEFAULT_QUEUE
@@ -28,7 +29,10 @@ _log = logging.getLogger("stepwell")
 
 
 class Activities:
-    def __init__(self, connection: Connection, turns: Turns, attempts: Attempts) -> None:
+    def __init__(
+        self, connection: Connection, turns: Turns, attempts: Attempts, errand: Callable[[str], Awaitable[None]]
+    ) -> None:
+        self._errand = errand
         self._client = connection.client
         self._turns = turns
         self._attempts = attempts
@@ -40,8 +44,7 @@ class Activities:
         except Exception as error:
             if activity.info().attempt == 1 and not isinstance(error, OwnershipLostError):
                 _log.error("run %s waits: %s", request.run_id, error, exc_info=not isinstance(error, StoreError))
-            # An error may quote a value, and none of those may reach Temporal.
-            raise ApplicationError(type(error).__name__, category=ApplicationErrorCategory.BENIGN) from None
+            raise _without_its_words(error) from None
 
     @activity.defn(name=ATTEMPT)
     async def attempt(self, call_id: str) -> None:
@@ -49,11 +52,31 @@ class Activities:
             await see_through(self._attempts.begin(call_id), self._client)
         except Exception as error:
             _log.exception("the result of a step is lost")
-            raise ApplicationError(type(error).__name__, category=ApplicationErrorCategory.BENIGN) from None
+            raise _without_its_words(error) from None
+
+    @activity.defn(name=ERRAND)
+    async def errand(self, errand_id: str) -> None:
+        timeout = activity.info().heartbeat_timeout
+        assert timeout is not None
+        doing = asyncio.ensure_future(self._errand(errand_id))
+        try:
+            while (await asyncio.wait([doing], timeout=timeout.total_seconds() / 3))[1]:
+                activity.heartbeat()
+            doing.result()
+        except Exception as error:
+            _log.exception("an errand has failed")
+            raise _without_its_words(error) from None
+        finally:
+            doing.cancel()
 
     @activity.defn(name=PING)
     async def ping(self) -> None:
         """That it answers is all."""
+
+
+def _without_its_words(error: Exception) -> ApplicationError:
+    """They may quote a value, and none of those may reach Temporal."""
+    return ApplicationError(type(error).__name__, category=ApplicationErrorCategory.BENIGN)
 
 
 def sdk_workers(
@@ -69,7 +92,7 @@ def sdk_workers(
         Worker(
             client,
             task_queue=layout.runs_queue,
-            workflows=[RunWorkflow],
+            workflows=[RunWorkflow, ErrandWorkflow],
             workflow_runner=UnsandboxedWorkflowRunner(),
             activities=[activities.turn],
             no_remote_activities=True,
@@ -80,7 +103,7 @@ def sdk_workers(
     names = [layout.steps_queue(queue, None) for queue in queues]
     if host is not None:
         names += [layout.steps_queue(queue, host) for queue in {*queues, DEFAULT_QUEUE}]
-        on_host: list[Any] = [activities.turn, activities.ping]
+        on_host: list[Any] = [activities.turn, activities.ping, activities.errand]
         workers.append(Worker(client, task_queue=layout.host(host).task_queue, activities=on_host, **shared))
     return workers + [
         Worker(client, task_queue=name, activities=[activities.attempt], max_concurrent_activities=slots, **shared)

@@ -33,6 +33,10 @@ class ConflictError(StepwellError):
     """What was asked for cannot be done in the state that things are in."""
 
 
+class MissingHereError(StepwellError):
+    """This machine lacks a key, a program or a package, which another may have."""
+
+
 class StepError(StepwellError):
     """Fails a step for a cause that another attempt would meet again, so it is not retried."""
 

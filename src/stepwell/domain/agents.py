@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, Literal, Protocol, TypeAlias
 
-from stepwell.core.errors import StepwellError
+from stepwell.core.errors import MissingHereError, StepwellError
 from stepwell.core.masking import SecretMask
 from stepwell.core.values import NOTHING, Json
 from stepwell.domain.transcripts import Entry
@@ -24,6 +24,10 @@ class AgentError(StepwellError):
         super().__init__(message)
         self.retry = retry
         """Whether another attempt could end differently."""
+
+
+class AgentMissingHereError(AgentError, MissingHereError):
+    """An agent cannot be used on this machine."""
 
 
 @dataclass(frozen=True, slots=True)

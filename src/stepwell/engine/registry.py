@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from stepwell.core.declaration import BodyDeclaration
 from stepwell.core.definition import StepDefinition
-from stepwell.core.errors import StepwellError
+from stepwell.core.errors import MissingHereError, StepwellError
 
 BodyFunction: TypeAlias = Callable[[Any], Any]
 """Takes a `StepContext`, sync or async. Returns a `StepResult`, or just the output."""
@@ -48,9 +48,11 @@ def marked_body(candidate: object) -> Body | None:
 class PipelineBodyRegistry:
     """Maps each `bodyKey` to the function that does its work."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, runs_elsewhere: bool = False) -> None:
+        """With `runs_elsewhere`, what this machine has or lacks says nothing about a step."""
         self._bodies: dict[str, Body] = {}
         self.catalog: dict[str, BodyDeclaration] = {}
+        self._runs_elsewhere = runs_elsewhere
 
     def register(self, function: BodyFunction) -> None:
         """Adds a function that `@stepwell.body` has marked."""
@@ -75,8 +77,9 @@ class PipelineBodyRegistry:
             try:
                 notes |= dict.fromkeys(known.preflight(step) if known and known.preflight else ())
             except StepwellError as error:
-                raise StepwellError(f'step "{step.id}": {error}') from None
-        return list(notes)
+                if not (self._runs_elsewhere and isinstance(error, MissingHereError)):
+                    raise StepwellError(f'step "{step.id}": {error}') from None
+        return [] if self._runs_elsewhere else list(notes)
 
     def get(self, key: str | None) -> Body | None:
         return None if key is None else self._bodies.get(key)

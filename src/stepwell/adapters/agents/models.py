@@ -13,7 +13,7 @@ from pydantic_ai.providers import Provider, infer_provider_class
 
 from stepwell.adapters.agents.roster import BUNDLED_PROVIDERS, Agent, ApiKey
 from stepwell.core.errors import suggestion
-from stepwell.domain.agents import AgentError
+from stepwell.domain.agents import AgentError, AgentMissingHereError
 
 _GATEWAY = "gateway/"
 
@@ -44,13 +44,13 @@ def build_model(agent: Agent) -> BuiltModel:
     except ImportError as error:
         command = re.search(r"pip install [^`\n]+", str(error))
         fix = f"Install it beside Stepwell: {command[0]}" if command else str(error)
-        raise AgentError(f"{agent} needs its provider's package, which is not installed. {fix}") from error
+        raise AgentMissingHereError(f"{agent} needs its provider's package, which is not installed. {fix}") from error
     except AgentError:
         raise
     except Exception as error:
         # Each provider's SDK has its own errors for a missing region, account or credential.
         cause = str(error).partition(" To try Pydantic AI")[0] if isinstance(error, UserError) else repr(error)
-        raise AgentError(f"{agent} is not set up: {cause}") from error
+        raise AgentMissingHereError(f"{agent} is not set up: {cause}") from error
 
 
 def _hosted_model(agent: Agent) -> BuiltModel:

@@ -8,7 +8,7 @@ from functools import cached_property
 from stepwell.adapters.agents.runners.catalog import RUNNERS
 from stepwell.core.errors import nearest, shortened, suggestion
 from stepwell.domain.agent_config import AgentConfig
-from stepwell.domain.agents import DEFAULT_AGENT, AgentError
+from stepwell.domain.agents import DEFAULT_AGENT, AgentError, AgentMissingHereError
 from stepwell.domain.roles import ROLES
 
 
@@ -81,7 +81,7 @@ class Agent:
             return None
         key = _first_key(self.environment, variables)
         if key is None:
-            raise AgentError(
+            raise AgentMissingHereError(
                 f"{self} needs an API key, and {variables[0]} is not set. "
                 f"Export it, or name another variable in {self.setting('apiKeyEnv')}."
             )
@@ -142,7 +142,7 @@ class Roster:
                 return Agent(DEFAULT_AGENT, AgentConfig(model=provider.default_model), self._environment, note)
         *others, last = dict.fromkeys(provider.key_variables[0] for provider in BUNDLED_PROVIDERS.values())
         use_another = f"Give the step an agentId ({self._names()}), or export" if self._agents else "Export"
-        raise AgentError(
+        raise AgentMissingHereError(
             f"There is no default agent. {use_another} {', '.join(others)} or {last}, "
             "or install Claude Code or Codex, "
             f"or add these lines to stepwell.yaml:\n\n{_LINES_TO_ADD.format(name=DEFAULT_AGENT)}"

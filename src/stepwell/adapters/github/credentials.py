@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Mapping
 
 from stepwell.adapters.git_program import Settings
-from stepwell.core.errors import StepwellError
+from stepwell.core.errors import MissingHereError, StepwellError
 from stepwell.domain.github_config import GitHubConfig
 
 TOKEN_VARIABLE = "GITHUB_TOKEN"
@@ -74,4 +74,4 @@ class Credentials:
 
 
 def no_token() -> StepwellError:
-    return StepwellError(f"writing to GitHub needs a token, and there is none. {HOW_TO_SIGN_IN}")
+    return MissingHereError(f"writing to GitHub needs a token, and there is none. {HOW_TO_SIGN_IN}")

@@ -14,7 +14,10 @@ class HostPlaces:
         self._runtime = runtime
 
     def needs_run_files(self, step: StepDefinition) -> bool:
-        return step.body_key == CREATE_SPACE or reads_run_folder(step, self._runtime.bodies().catalog)
+        return reads_run_folder(step, self._runtime.bodies().catalog)
+
+    def makes_files(self, step: StepDefinition) -> bool:
+        return step.body_key == CREATE_SPACE
 
     def space_named(self, step: StepDefinition, renderer: TemplateRenderer) -> str | None:
         named = step.extras.get("spaceId")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from stepwell.app.adoption import Adoption
+from stepwell.app.cluster.forks import fork_here
 from stepwell.app.cluster.places import HostPlaces
 from stepwell.app.runtime import Runtime
 from stepwell.app.sweeping import SWEEP_EVERY_MS, sweep_this_host
@@ -63,7 +64,8 @@ class Worker:
         runtime.trace_by(lambda _: turns.announcing)
         await runtime.presence.clean_up_after_the_dead()
         await adoption.offer_bodies()
-        activities, slots = Activities(connection, turns, self._attempts), self._services.settings.max_concurrent_steps
+        activities = Activities(connection, turns, self._attempts, partial(fork_here, runtime))
+        slots = self._services.settings.max_concurrent_steps
         workers = sdk_workers(connection, activities, self._queues, self.host, slots)
         duties = [
             asyncio.create_task(duty)

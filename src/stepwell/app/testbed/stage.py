@@ -45,7 +45,7 @@ async def perform(home: Runtime, prepared: Prepared, find: Callable[[str], Await
         environment = {name: value for name, value in home.environment.items() if name != URL_VARIABLE}
         runtime = Runtime(folder, environment | {"STEPWELL_WORKSPACE": str(folder)}, wire)
         runtime.is_traced = False
-        vars(runtime).update(clock=clock, config=home.config, database_url=None, link=None)
+        vars(runtime).update(clock=clock, config=home.config.model_copy(update={"temporal": None}), database_url=None)
         try:
             await asyncio.to_thread(_furnish, runtime, prepared)
             is_real = bool(prepared.case.real_stubs())

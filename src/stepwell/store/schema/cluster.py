@@ -35,3 +35,13 @@ homes = Table(
     Column("name", Text, primary_key=True),
     Column("host", Text, nullable=False),
 )
+
+# What one process asks of a worker on another host, until it has read the answer.
+errands = Table(
+    "errands",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("asked_at", BigInteger, nullable=False),
+    Column("request", Text, nullable=False),
+    Column("answer", Text),
+)

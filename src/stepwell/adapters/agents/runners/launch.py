@@ -7,7 +7,7 @@ from pathlib import Path
 from stepwell.adapters.agents.roster import Agent
 from stepwell.adapters.agents.runners.catalog import RUNNERS, RunnerFacts
 from stepwell.core.errors import shortened
-from stepwell.domain.agents import AgentError, AgentRequest
+from stepwell.domain.agents import AgentMissingHereError, AgentRequest
 from stepwell.domain.shell import NEVER_INHERITED
 
 
@@ -16,7 +16,7 @@ def facts_of(agent: Agent) -> RunnerFacts:
 
 
 def command_of(agent: Agent) -> list[str]:
-    """Raises `AgentError` if the program is missing."""
+    """Raises if the program is missing."""
     facts = facts_of(agent)
     name, *arguments = agent.config.command or [facts.program]
     if (program := find_program(agent, name)) is None:
@@ -24,7 +24,7 @@ def command_of(agent: Agent) -> list[str]:
         fix = f"{facts.to_install}, or give its full path in {agent.setting('command')}."
         if " " in name and not arguments:
             fix = f"If that holds arguments, write {agent.setting('command')} as a list: [PROGRAM, ARGUMENT]."
-        raise AgentError(f'{agent} cannot start: "{shortened(name, 200)}" {place}. {fix}')
+        raise AgentMissingHereError(f'{agent} cannot start: "{shortened(name, 200)}" {place}. {fix}')
     return [program, *arguments]
 
 

@@ -41,3 +41,11 @@ def upgrade() -> None:
         Column("host", Text, nullable=False),
         PrimaryKeyConstraint("name", name="pk_homes"),
     )
+    op.create_table(
+        "errands",
+        Column("id", Text, nullable=False),
+        Column("asked_at", BigInteger, nullable=False),
+        Column("request", Text, nullable=False),
+        Column("answer", Text),
+        PrimaryKeyConstraint("id", name="pk_errands"),
+    )
