@@ -177,3 +177,25 @@ def test_ctrl_c_ends_a_process_that_waits_and_the_run_can_be_resumed(shared, rel
     assert "stands as last stored" in shared.finish(running, expect=1).stderr
     relay.cut()
     assert shared("resume", "last", "--json").json["status"] == "completed"
+
+
+def test_a_log_is_followed_across_an_outage(shared, relay):
+    script = "echo before; touch a; until [ -e go ]; do sleep 0.02; done; echo after"
+    running = shared.start("run", shared.write("t.yaml", f"steps: [{{id: a, script: '{script}'}}]"))
+    shared.wait_for_file("a")
+    following = shared.start("logs", "last", "a", "-f", env={URL: relay.url})
+    assert following.stdout.readline() == "before\n"
+    relay.cut()
+    assert "Waiting for it to come back" in following.stderr.readline()
+    shared.write("go", "")
+    shared.finish(running)
+    relay.is_cut = False
+    assert shared.finish(following).stdout == "after\n"
+
+
+def test_each_session_syncs_and_lets_the_server_notice_a_vanished_host(database_url):
+    connector = open_postgres(f"{database_url}?options=-csynchronous_commit%3Doff")
+    names = ("synchronous_commit", "tcp_keepalives_idle", "tcp_keepalives_interval", "tcp_keepalives_count")
+    found = connector.read(lambda connection: [connection.exec_driver_sql(f"SHOW {name}").scalar() for name in names])
+    connector.engine.dispose()
+    assert found == ["on", "15", "5", "3"]
