@@ -67,7 +67,9 @@ def test_a_frozen_worker_has_its_late_result_refused(hasty):
     os.kill(frozen.pid, signal.SIGCONT)
     frozen.stop()
     os.kill(heir.pid, signal.SIGCONT)
-    assert cli.finish(running).json["state"] == {"a": str(heir.pid), "b": str(heir.pid)}
+    run = cli.finish(running).json
+    assert run["state"] == {"a": str(heir.pid), "b": str(heir.pid)}
+    assert run["warnings"][0].startswith(f"the host {frozen.host} is gone, so scripts go on in the workspace of")
 
 
 def test_a_worker_that_is_stopped_finishes_its_merge_and_hands_over_the_rest(tmp_path, temporal):
@@ -130,16 +132,16 @@ def test_a_restart_under_a_run_loses_nothing_and_doubles_nothing(tmp_path, part)
 def test_a_worker_that_cannot_heartbeat_stops_its_body(tmp_path):
     with Temporal() as temporal, Cluster(tmp_path, temporal, heartbeatTimeout="3s") as cluster:
         cli = cluster.cli
-        cluster.work("a")
+        (worker,) = cluster.work("a")
         cli.write("t.yaml", f"steps: [{{id: a, script: {held('began')}}}]")
         running = cli.start("run", "t.yaml", "--json")
         script = cluster.wait_for_marks("began")[0].split()[1]
         temporal.kill()
         wait_until(lambda: is_gone(script))
-        # This server has lost every workflow. The run is in the database, and the next worker starts it anew.
+        wait_until(lambda: f"Temporal at {temporal.address} cannot be reached" in worker.said)
+        # This server has lost every workflow. The run is in the database, and the worker starts it anew.
         temporal.start()
         cluster.mark("go")
-        cluster.work("a")
         assert cli.finish(running).steps["a"]["attempts"] == 2
 
 
@@ -193,6 +195,30 @@ def test_a_run_that_one_process_left_goes_on_on_workers(tmp_path, temporal):
         assert cli("resume", "last", "--json").json["state"] == {"a": str(worker.pid)}
 
 
+def test_a_workspace_is_on_one_server_until_it_is_taken_off_it(tmp_path, temporal):
+    temporal.ask("operator", "namespace", "create", "--namespace", "second")
+    with Cluster(tmp_path, temporal) as cluster:
+        cli, settings = cluster.cli, cluster.cli.read("stepwell.yaml")
+        (worker,) = cluster.work("a")
+        cli.write("t.yaml", "steps: [{id: a, queue: nobody, set: 1}]")
+        watching = cli.start("run", "t.yaml")
+        assert any("running    a" in line for line in watching.stderr)
+        watching.kill()
+        assert 'none asks for work from the queue "nobody"' in cli("doctor").stdout
+
+        cli.write("stepwell.yaml", settings.replace('"address"', '"namespace": "second", "address"'))
+        assert 'in the namespace "default", and stepwell.yaml names' in cli("worker", expect=2).stderr
+        cli.write("stepwell.yaml", "")
+        for command in (("run", "t.yaml"), ("resume", "last")):
+            assert "but stepwell.yaml has no temporal key" in cli(*command, expect=2).stderr
+        assert "workers have steps of 1 run" in cli("migrate", "--off-temporal", expect=2).stderr
+        worker.process.send_signal(signal.SIGSTOP)
+        assert cli("migrate", "--off-temporal", "--force", "--json").json == {"runs": 1}
+        assert cli("resume", "last", "--json").json["state"] == {"a": 1}
+        worker.process.send_signal(signal.SIGCONT)
+        assert worker.process.wait(120) == 0
+
+
 @pytest.mark.parametrize("command", [("run", "t.yaml"), ("worker",), ("serve", "--port", "0")])
 def test_a_server_that_is_not_there_is_named_at_the_start(cli, command):
     with socket.socket() as unused:
@@ -202,6 +228,15 @@ def test_a_server_that_is_not_there_is_named_at_the_start(cli, command):
         cli.write("t.yaml", "steps: [{id: a, set: 1}]")
         assert f"Temporal at {address} cannot be reached: nothing listens there" in cli(*command, expect=2).stderr
     assert cli("runs", "--json").json == []
+
+
+def test_an_answer_that_temporal_cannot_be_told_of_is_said_to_be_stored(cli):
+    cli.run("steps: [{id: ok, bodyKey: human.gate, prompt: On?}]", expect=3)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        cli.write("stepwell.yaml", f"temporal: {{address: '127.0.0.1:{unused.getsockname()[1]}'}}")
+        assert "What you gave is stored" in cli("approve", "last", "ok", expect=1).stderr
+    assert cli("gates", "--json").json == []
 
 
 def test_a_namespace_that_is_not_there_is_named(cli, temporal):

@@ -32,12 +32,18 @@ def test_a_step_waits_for_a_worker_of_its_queue_and_a_cancel_needs_none(fleet):
     worker.stop()
 
 
-def test_doctor_names_a_queue_that_has_no_worker(fleet):
-    fleet.cli.write("arm.yaml", "steps: [{id: a, queue: arm, set: 1}]")
-    fleet.cli("apply", "arm.yaml")
-    said = fleet.cli("doctor", expect=None).stdout
-    assert 'none takes the queue "arm". Start one with: stepwell worker --queue arm' in said
-    assert '2 on the queue "default"' in said
+def test_scripts_keep_to_one_workspace_folder_and_items_spread(fleet):
+    steps = "".join(f"  - {{id: s{n}, after: xs, script: 'echo {n} >> {{{{$run.id}}}}'}}\n" for n in range(6))
+    failed = fleet.cli.run(
+        f"steps:\n  - {{id: xs, set: {list(range(12))}}}\n{steps}"
+        f"  - {{id: each, after: xs, forEach: xs, script: 'sleep 0.1; {WHERE}'}}\n"
+        "  - {id: count, after: [each, s0, s1, s2, s3, s4, s5], script: 'wc -l < {{$run.id}}'}\n"
+        f"  - {{id: bad, after: count, script: '{WHERE} >&2; exit 1'}}\n",
+        expect=1,
+    )
+    assert (failed.json["state"]["count"], set(failed.json["state"]["each"])) == ("6", {"a", "b"})
+    host = fleet.host(fleet.cli("logs", "last", "bad").stdout.strip()).read(".stepwell/host").strip()
+    assert failed.steps["bad"]["reason"] == f"on the host {host}"
 
 
 def test_steps_stay_with_their_run_folder_unless_they_name_a_queue(fleet):

@@ -3,14 +3,16 @@
 import asyncio
 import shutil
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from stepwell.app.runtime import Runtime
+from stepwell.app.temporal_membership import refuse_if_on_temporal
 from stepwell.app.webhooks import unset_secrets
 from stepwell.bodies.call_pipeline import called_templates
 from stepwell.core.definition import DEFAULT_QUEUE
-from stepwell.core.errors import InvalidFileError, StepwellError
+from stepwell.core.errors import InvalidFileError, StepwellError, StoreError
 from stepwell.core.statuses import OPEN, Status
 from stepwell.formats.templates import template_from_definition
 from stepwell.store.urls import name_of
@@ -164,18 +166,24 @@ async def _runs(runtime: Runtime) -> Result:
 
 
 async def _workers(runtime: Runtime) -> Result:
-    """Of the default queue, and of each that an enabled template names."""
+    """Of the default queue, and of each that an enabled template names or a step waits for."""
     try:
-        if runtime.link is None:
-            return []
+        link = runtime.link
     except InvalidFileError:
         return []
-    connection, queues = await runtime.link.connect(), {DEFAULT_QUEUE}
+    if link is None:
+        with suppress(StoreError):  # The check of the database has said so.
+            if runtime.has_database:
+                refuse_if_on_temporal(runtime.stores)
+        return []
+    connection, wanted = await link.connect(), {(DEFAULT_QUEUE, None), *await link.hand_overs.awaited_queues()}
     for summary in (summary for summary in await runtime.stored_templates() if summary.is_enabled):
-        queues |= {step.queue for step in (await runtime.startable(summary.id)).graph.all_steps() if step.queue}
-    return [
-        ("ok", f'{count} on the queue "{queue}" in the last minutes')
-        if (count := await connection.workers_of(queue))
-        else ("warning", f'none takes the queue "{queue}". Start one with: stepwell worker --queue {queue}')
-        for queue in sorted(queues)
-    ]
+        wanted |= {(step.queue, None) for step in (await runtime.startable(summary.id)).graph.all_steps() if step.queue}
+    result: Result = []
+    for queue, host in sorted(wanted, key=str):
+        what = f'the queue "{queue}"' + (f" on the host {host}" if host else "")
+        if await connection.has_worker(queue, host):
+            result.append(("ok", f"one has asked for work from {what} in the last five minutes"))
+        else:
+            result.append(("warning", f"none asks for work from {what}. Start one: stepwell worker --queue {queue}"))
+    return result

@@ -16,11 +16,12 @@ from stepwell.app.lookup import find_run, is_orphan, read_history, read_outline
 from stepwell.app.runtime import Runtime
 from stepwell.app.starting import Starter
 from stepwell.app.templates import Checker, TemplateSource
+from stepwell.app.temporal_membership import refuse_if_on_temporal
 from stepwell.app.viewing import run_of, summary_of
 from stepwell.app.views import PipelineRun, Progress, RunSummary
 from stepwell.app.watching import Watcher
 from stepwell.core.errors import ConflictError, StepwellError, StoreError
-from stepwell.core.records import OWN_EVENTS, RunRecord, Signal
+from stepwell.core.records import OWN_EVENTS, RunRecord, Signal, is_on_temporal
 from stepwell.core.statuses import OPEN, Status
 from stepwell.core.values import Json, storable, well_formed
 from stepwell.domain.forks import ForkPreview
@@ -283,6 +284,8 @@ class Runs:
         runtime, was_taken_up = self._runtime, False
         while not (run := await find_run(runtime, run.id)).status.has_ended and not runtime.is_paused:
             root = run if run.parent_id is None else await find_run(runtime, run.root_id)
+            if is_on_temporal(root.owner) and runtime.link is None:
+                refuse_if_on_temporal(runtime.stores)
             if not runtime.is_driven(root) and not root.status.has_ended:
                 if was_taken_up and run.status is Status.SUSPENDED:
                     break

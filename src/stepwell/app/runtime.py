@@ -17,6 +17,7 @@ from stepwell.app.opening import note_file, open_database, write_note
 from stepwell.app.plugins import load_plugins
 from stepwell.app.shared_logs import SharedLogs
 from stepwell.app.shipped import Shipped
+from stepwell.app.temporal_membership import refuse_if_on_temporal
 from stepwell.app.tracing.settings import HEADER_VARIABLES, wanted_exporters
 from stepwell.core.declaration import Catalog
 from stepwell.core.durations import parse_duration
@@ -167,6 +168,8 @@ class Runtime:
 
     @cached_property
     def engine(self) -> Engine[Underway]:
+        if self.link is None:
+            refuse_if_on_temporal(self.stores)
         suspension_limit = parse_duration(self.config.suspended_step_timeout)
         settings = Settings(self.config.max_concurrent_steps, suspension_limit, linger_ms=self.linger_ms)
         stores, hosted = self.stores, self.hosted_runs

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -51,7 +52,7 @@ class Pruned:
 
 
 class Upkeep:
-    """`workspace.upkeep`. All but `migrate` is safe while other processes run."""
+    """`workspace.upkeep`. All but `migrate` and `leave_temporal` is safe while other processes run."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -109,6 +110,15 @@ class Upkeep:
             cause = error.strerror if isinstance(error, OSError) else error
             raise StepwellError(f"{path}: the backup failed, and nothing was left there: {cause}") from error
         return path
+
+    async def leave_temporal(self, *, force: bool = False) -> int:
+        """Stop the workers first. Gives how many runs they had, which the next process or workers continue."""
+        from stepwell.store.temporal_server import leave
+
+        runtime = self._runtime
+        if not runtime.has_database:
+            return 0
+        return await runtime.stores.database.write(partial(leave, now=runtime.clock.now(), force=force))
 
     async def doctor(self) -> list[Finding]:
         """Checks the machine, the configuration, the database, the templates and the runs. Changes none of them."""

@@ -16,7 +16,7 @@ from stepwell.cli.command import (
     RunArgument,
     TemplateArgument,
 )
-from stepwell.cli.foreground import Foreground
+from stepwell.cli.foreground import Foreground, is_on_workers
 from stepwell.cli.inputs import parse_input
 from stepwell.cli.output import tell
 from stepwell.core.errors import ConflictError
@@ -109,7 +109,10 @@ async def cancel(
     wait: Annotated[bool, typer.Option(help="Return only once the run has ended.")] = True,
 ) -> None:
     """Cancel a run, whichever process drives it."""
-    with _if_slow("Waiting for its steps to stop. One that is not idempotent may finish, unless you add --force."):
+    note = "Waiting for its steps to stop." + " One that is not idempotent may finish, unless you add --force." * (
+        not force
+    )
+    with _if_slow(note + " On Temporal, that needs its server and a worker." * is_on_workers(invocation)):
         cancelled = await invocation.workspace.runs.cancel(run, force=force, wait=wait)
     for step in cancelled.steps:
         if step.status is Status.FAILED and step.finished_at == cancelled.finished_at:

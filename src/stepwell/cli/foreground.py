@@ -52,7 +52,13 @@ class Foreground:
 
     async def go_on(self, run_id: str) -> int:
         """Drives a run that has just been given what it waited for, unless another process does."""
-        return await self.report(await self.with_answers(await self._resumed(run_id)))
+        try:
+            run = await self._resumed(run_id)
+        except StoreError as error:
+            raise RunNotStoredError(
+                f"{error}\nWhat you gave is stored, and run {run_id} will go on from it."
+            ) from error
+        return await self.report(await self.with_answers(run))
 
     async def with_answers(self, run: PipelineRun) -> PipelineRun:
         """On a terminal, asks at each gate that the run stops at, and drives it on."""
@@ -75,7 +81,7 @@ class Foreground:
         return self.exit_status([run])
 
     async def tell_of(self, run: PipelineRun) -> None:
-        if self._is_on_workers and self._received and run.status in (Status.PENDING, Status.RUNNING):
+        if is_on_workers(self._invocation) and self._received and run.status in (Status.PENDING, Status.RUNNING):
             tell(f"Run {run.id} goes on. Watch it with: stepwell resume {run.id}, or end it: stepwell cancel {run.id}")
             return
         if run.id in self._elsewhere:
@@ -96,10 +102,6 @@ class Foreground:
             return FAILED
         return COMPLETED if statuses <= {Status.COMPLETED} else SUSPENDED
 
-    @property
-    def _is_on_workers(self) -> bool:
-        return self._workspace._runtime.config.temporal is not None
-
     async def _resumed(self, run_id: str) -> PipelineRun:
         async def begin() -> list[RunHandle]:
             return [await self._workspace.runs.resume(run_id)]
@@ -119,11 +121,17 @@ class Foreground:
             self._display.print(Status.SUSPENDED, f"  {run.status.value:<9}  {one_line(run.reason, 200)}")
 
     def _stop(self, number: signal.Signals) -> None:
-        if not self._received and not self._is_on_workers:
+        if not self._received and not is_on_workers(self._invocation):
             tell(STOPPING)
         self._workspace.runs.pause(force=bool(self._received))
         self._received.append(number)
         self._stopping.set()
+
+
+def is_on_workers(invocation: Invocation) -> bool:
+    with suppress(StepwellError):  # Not every command needs a sound stepwell.yaml.
+        return invocation.workspace._runtime.config.temporal is not None
+    return False
 
 
 def _display(several: bool) -> PlainProgress:

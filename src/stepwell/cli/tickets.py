@@ -106,7 +106,7 @@ def _changed(invocation: Invocation, ticket: Ticket) -> None:
 def _ended(invocation: Invocation, ticket: EndedTicket) -> None:
     invocation.answer(ticket.to_json, lambda: f"ticket {ticket.id} is {ticket.status}")
     for run_id in ticket.runs_to_resume:
-        tell(f"A run waited for it. Unless a server is up, continue it with: stepwell resume {run_id}")
+        tell(f"A run waited for it. Unless a server or a worker is up, continue it with: stepwell resume {run_id}")
 
 
 def _listing(tickets: Sequence[Ticket]) -> str:

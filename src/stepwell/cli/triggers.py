@@ -112,7 +112,9 @@ async def preview(
     invocation.answer(lambda: slots, lambda: "\n".join(slots))
 
 
-_UNHEARD = "No enabled trigger is for it. A run that waited for it goes on under a server, or at: stepwell resume"
+_UNHEARD = (
+    "No enabled trigger is for it. A run that waited for it goes on under a server or workers, or at: stepwell resume"
+)
 
 
 async def emit(

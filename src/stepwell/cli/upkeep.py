@@ -33,7 +33,9 @@ async def prune(
     pruned = await invocation.workspace.upkeep.prune(older_than=age, keep=keep, template_id=template, dry_run=dry_run)
     runs = f"{len(pruned.run_ids):,} run{'' if len(pruned.run_ids) == 1 else 's'}"
     sizes = f"from {pruned.database_bytes_before / 10**6:.1f} to {pruned.database_bytes_after / 10**6:.1f} MB"
-    said = f"Would remove {runs}." if dry_run else f"Removed {runs}. The database went {sizes}."
+    has_grown = pruned.database_bytes_after > pruned.database_bytes_before
+    freed = "The database will use the room again." if has_grown else f"The database went {sizes}."
+    said = f"Would remove {runs}." if dry_run else f"Removed {runs}. {freed}"
     invocation.answer(pruned.to_json, lambda: "\n".join([*(pruned.run_ids if dry_run else ()), said]))
 
 
@@ -48,9 +50,23 @@ async def backup(
 
 async def migrate(
     invocation: Invocation,
-    to: Annotated[str, typer.Option(metavar="URL", help="An empty database, as in postgresql://user@host/stepwell.")],
+    to: Annotated[
+        str | None, typer.Option(metavar="URL", help="An empty database, as in postgresql://user@host/stepwell.")
+    ] = None,
+    off_temporal: Annotated[
+        bool, typer.Option("--off-temporal", help="Leave the Temporal server, for none or for another.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Leave it even with steps in flight.")] = False,
 ) -> None:
-    """Move the workspace from SQLite to PostgreSQL."""
+    """Move the workspace to PostgreSQL, or off Temporal."""
+    if (to is None) != off_temporal or (force and not off_temporal):
+        raise StepwellError("migrate needs either --to URL, or --off-temporal with or without --force.")
+    if to is None:
+        held = await invocation.workspace.upkeep.leave_temporal(force=force)
+        said = "The workspace is on no Temporal server. Remove or change temporal in each stepwell.yaml."
+        more = f" Then continue {counted(held, 'run')} with: stepwell resume" if held else ""
+        invocation.answer(lambda: {"runs": held}, lambda: said + more)
+        return
     migrated = await invocation.workspace.upkeep.migrate(to)
     rows, runs, logs = sum(migrated.rows.values()), migrated.rows["runs"], migrated.logs
     lines = [

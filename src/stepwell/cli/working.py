@@ -15,6 +15,7 @@ from stepwell.cli.output import tell
 from stepwell.cli.serving import log_errors
 from stepwell.core.definition import DEFAULT_QUEUE, QUEUE_NAME
 from stepwell.core.errors import shortened
+from stepwell.store.urls import without_password
 
 
 async def worker(
@@ -50,9 +51,13 @@ async def worker(
 
     def announce() -> None:
         slots, where = runtime.config.max_concurrent_steps, f", as the host {working.host}" if working.host else ""
+        database = runtime.files.database if runtime.database_url is None else without_password(runtime.database_url)
         invocation.answer(
             lambda: {"queues": names, "host": working.host, "maxConcurrentSteps": slots},
-            lambda: f"Working on the queue{'s' * (len(names) > 1)} {', '.join(names)}, {slots} at a time{where}",
+            lambda: (
+                f"Working on the queue{'s' * (len(names) > 1)} {', '.join(names)}, {slots} at a time{where}\n"
+                f"  of the workspace in {database}"
+            ),
         )
 
     on_stop_signal(stop)

@@ -104,7 +104,7 @@ class Attempt:
         scene = await self._persist(lambda: self._station.scenes.of(call.run_id, step_id, own))
         step = scene.graph.steps[step_id]
         if (body := services.bodies.get(step.body_key)) is None:
-            raise StepError(f"it {unregistered(step)}, for the worker that took it.")
+            raise StepError(f"it {unregistered(step)} on each worker.")
         if self._is_given_up and call.is_idempotent:
             return Ending.RETURNED, STOPPED
         surroundings, log = scene.around(step, index), services.files.open_log(call.run_id, call.key, call.attempt)

@@ -1,8 +1,8 @@
 """The way to Temporal."""
 
 import asyncio
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -69,18 +69,22 @@ class Connection:
                 if not any(each.state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED for each in pending):
                     await handle.terminate()
 
-    async def workers_of(self, queue: str) -> int:
-        """How many have asked for a step of that queue in the last minutes."""
+    async def has_worker(self, queue: str, host: str | None) -> bool:
+        """Whether one has asked for such a step in the last minutes."""
         request = DescribeTaskQueueRequest(
             namespace=self.client.namespace,
-            task_queue=TaskQueue(name=self.layout.steps_queue(queue, None)),
+            task_queue=TaskQueue(name=self.layout.steps_queue(queue, host)),
             task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
         )
-        try:
-            return len((await self.client.workflow_service.describe_task_queue(request, timeout=_PATIENCE)).pollers)
-        except RPCError as error:
-            address = self.client.service_client.config.target_host
-            raise StoreError(_explained(error, address, self.client.namespace)) from None
+        with _explaining(self.client.service_client.config.target_host, self.client.namespace):
+            return bool((await self.client.workflow_service.describe_task_queue(request, timeout=_PATIENCE)).pollers)
+
+
+async def namespace_id(client: Client) -> str:
+    """It is new if the server has lost its data."""
+    with _explaining(client.service_client.config.target_host, client.namespace):
+        request = DescribeNamespaceRequest(namespace=client.namespace)
+        return (await client.workflow_service.describe_namespace(request, timeout=_PATIENCE)).namespace_info.id
 
 
 async def connect(address: str, namespace: str, environment: Mapping[str, str]) -> Client:
@@ -92,13 +96,16 @@ async def connect(address: str, namespace: str, environment: Mapping[str, str]) 
     options["target_host"], options["namespace"] = address, namespace
     # Left alone, its core writes each failed poll to stderr.
     runtime = Runtime(telemetry=TelemetryConfig(logging=LoggingConfig(filter="off")))
+    with _explaining(address, namespace):
+        return await asyncio.wait_for(Client.connect(**options, runtime=runtime), _PATIENCE.total_seconds())
+
+
+@contextmanager
+def _explaining(address: str, namespace: str) -> Iterator[None]:
     try:
-        async with asyncio.timeout(_PATIENCE.total_seconds()):
-            client = await Client.connect(**options, runtime=runtime)
-            await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=namespace))
+        yield
     except (RPCError, RuntimeError, TimeoutError, ValueError) as error:
         raise StoreError(_explained(error, address, namespace)) from None
-    return client
 
 
 def _explained(error: Exception, address: str, namespace: str) -> str:

@@ -24,8 +24,11 @@ class Layout:
     def steps_queue(self, queue: str, host: str | None) -> str:
         return f"stepwell/{self.workspace_id}/steps/{queue}" + ("" if host is None else f"@{host}")
 
-    def host(self, name: str) -> Host:
-        return Host(name, f"{self.runs_queue}@{name}", self.limits.host_timeout_ms)
+    def host(self, name: str, *, is_needed: bool = True) -> Host:
+        """One that is only preferred is waited for no longer than a silent worker is."""
+        limits = self.limits
+        timeout = limits.host_timeout_ms if is_needed else min(limits.host_timeout_ms, limits.heartbeat_timeout_ms)
+        return Host(name, f"{self.runs_queue}@{name}", timeout)
 
     def workflow_id(self, run_id: str) -> str:
         return f"stepwell/{self.workspace_id}/{run_id}"

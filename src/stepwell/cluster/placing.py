@@ -1,11 +1,11 @@
 """Says where each step of one root run may run, and notices a turn that looks at another host's files."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from stepwell.cluster.ports import Places
+from stepwell.cluster.ports import Places, Tie
 from stepwell.core.definition import DEFAULT_QUEUE, StepDefinition
 from stepwell.core.errors import StepError
 from stepwell.core.explanations import host_is_gone
@@ -36,29 +36,39 @@ class Placing:
         self._is_home_gone = self._home in gone_hosts
         self._has_looked, self._spaces_looked_at = False, []
 
-    async def place(self, live: LiveRun, record: StepRecord) -> tuple[str, str | None, bool]:
-        """Its queue, its host, and whether it can run on no other.
-
-        A step that names no queue stays with its run's files, since their paths may have come to it as values.
-        """
-        queue = _queue_of(live, record)
+    async def place(self, live: LiveRun, record: StepRecord) -> tuple[str, str | None, Tie]:
+        """Its queue, its host, and what holds it there."""
+        named = next((step.queue for step in _steps_outward(live, record) if step.queue), None)
         if self._places is None:
-            return queue or DEFAULT_QUEUE, None, False
-        is_bound, space_host = queue is None and self._places.makes_files(live.machine.step_of(record)), None
-        for graph, step, renderer in live.scene.around(live.machine.step_of(record), record.key[1]).outward():
+            return named or DEFAULT_QUEUE, None, Tie.NONE
+        return named or DEFAULT_QUEUE, *await self._host_for(self._places, live, record, has_queue=named is not None)
+
+    async def _host_for(
+        self, places: Places, live: LiveRun, record: StepRecord, *, has_queue: bool
+    ) -> tuple[str | None, Tie]:
+        own = live.machine.step_of(record)
+        needs_files = not has_queue and places.makes_files(own)
+        for graph, step, renderer in live.scene.around(own, record.key[1]).outward():
+            if (space := self._space_named(step, renderer)) and (host := await places.host_of_space(space)):
+                return host, Tie.FILES
             if (graph.digest, step.id) not in self._needs_files:
-                self._needs_files[graph.digest, step.id] = self._places.needs_run_files(step)
-            is_bound |= self._needs_files[graph.digest, step.id]
-            if space_host is None and (space := self._space_named(step, renderer)):
-                space_host = await self._places.host_of_space(space)
-        host = space_host or (self._home if is_bound or queue is None else None)
-        return queue or DEFAULT_QUEUE, host, is_bound or space_host is not None
+                self._needs_files[graph.digest, step.id] = places.needs_run_files(step)
+            needs_files |= self._needs_files[graph.digest, step.id]
+        if self._home is not None:
+            # The paths of the run's files may have come to any step as values.
+            return (self._home, Tie.FILES) if needs_files else (None if has_queue else self._home, Tie.NONE)
+        if needs_files:
+            return None if has_queue else await places.host_of_scripts(self._root_id), Tie.FIRST_FILES
+        if has_queue or not places.is_script(own) or any(step.for_each for step in _steps_outward(live, record)):
+            return None, Tie.NONE
+        return await places.host_of_scripts(self._root_id), Tie.SCRIPTS
 
     async def host_that_had_to_look(self, gone_hosts: Collection[str]) -> str | None:
         if self._places is None:
             return None
         hosts = [await self._places.host_of_space(space) for space in self._spaces_looked_at]
-        hosts.append(self._home if self._has_looked else None)
+        if self._has_looked:
+            hosts.append(self._home or await self._places.host_of_scripts(self._root_id))
         return next((host for host in hosts if host not in (None, self._places.host, *gone_hosts)), None)
 
     @property
@@ -90,11 +100,9 @@ class Placing:
         return None
 
 
-def _queue_of(live: LiveRun, record: StepRecord) -> str | None:
-    """Its own, or that of the nearest group or call around it."""
+def _steps_outward(live: LiveRun, record: StepRecord) -> Iterator[StepDefinition]:
+    """Its own, and each group or call around it."""
     place: tuple[LiveRun, StepRecord] | None = (live, record)
     while place is not None:
-        if queue := place[0].machine.step_of(place[1]).queue:
-            return queue
+        yield place[0].machine.step_of(place[1])
         place = place[0].caller
-    return None

@@ -36,6 +36,17 @@ class Ending(StrEnum):
     """The only host that could have begun it is gone."""
 
 
+class Tie(StrEnum):
+    """What holds a call to its host. All but `FILES` give way when that host is gone."""
+
+    NONE = "none"
+    SCRIPTS = "scripts"
+    """The run's scripts keep to one host's workspace folder."""
+    FIRST_FILES = "first files"
+    """It makes its host the run's home, unless another call has been quicker."""
+    FILES = "files"
+
+
 @dataclass(slots=True)
 class Call:
     """One call of a body, from the turn that offers it to the turn that takes its result."""
@@ -48,9 +59,8 @@ class Call:
     is_idempotent: bool
     queue: str
     host: str | None
-    """Where it is to run, if that matters."""
-    is_bound: bool
-    """It needs its run's files, so it runs on their host or not at all."""
+    """Where it is to run, if that matters. Once it is claimed, where it runs."""
+    tie: Tie
     wakeups: dict[str, Json] | None = None
     stop: Stop = Stop.NO
     worker: str | None = None
@@ -150,6 +160,10 @@ class Places(Protocol):
 
     def makes_files(self, step: StepDefinition) -> bool:
         """Files of its own, which later steps may use without naming them."""
+
+    def is_script(self, step: StepDefinition) -> bool: ...
+
+    async def host_of_scripts(self, root_id: str) -> str | None: ...
 
     def space_named(self, step: StepDefinition, renderer: TemplateRenderer) -> str | None: ...
 

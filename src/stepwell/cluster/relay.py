@@ -30,6 +30,10 @@ class Relay:
                 await self._relay(self._clock.now())
             await self._clock.sleep(_POLL_MS)
 
+    def nudge_all_soon(self) -> None:
+        """For when Temporal may have lost workflows."""
+        self._told, self._all_at = {}, 0
+
     async def _relay(self, now: int) -> None:
         wanting = await self._store.in_need_of_a_turn(now)
         self._told = {

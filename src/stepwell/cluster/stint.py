@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from stepwell.cluster.placing import Placing
-from stepwell.cluster.ports import Call, CallChanges, Ending, Places, Sight, Stop
+from stepwell.cluster.ports import Call, CallChanges, Ending, Places, Sight, Stop, Tie
 from stepwell.core import explanations
 from stepwell.core.concurrency import Line
 from stepwell.core.ledger import Ledger
@@ -95,15 +95,17 @@ class Stint:
             return
         assert result is not None
         self.tree.finish(live, record, result, now)
-        if record in machine.calls:
+        if record.status is Status.FAILED and call.worker is not None and call.host is not None:
+            record.reason = explanations.ran_on(call.host)
+        elif record in machine.calls:
             machine.timers.time_out(machine.step_of(record), record, record.attempt.started_at)
 
     async def _new_call(self, live: LiveRun, record: StepRecord) -> Call:
         machine = live.machine
         # The time counts from when a worker begins, so it is that worker who keeps it.
         machine.timers.clear(record)
-        queue, host, is_bound = await self.placing.place(live, record)
-        record.reason = explanations.awaits_worker(queue)
+        queue, host, tie = await self.placing.place(live, record)
+        record.reason = explanations.awaits_worker(queue, host)
         return Call(
             self._services.ids.new_run_id(),
             machine.run.root_id,
@@ -113,7 +115,7 @@ class Stint:
             machine.is_idempotent(record),
             queue,
             host,
-            is_bound,
+            tie,
             machine.timers.wakeups(record.suspension.events) if record.suspension else None,
         )
 
@@ -126,5 +128,5 @@ class Stint:
                 changes.stops[call.id] = stop
             if call.worker is None and machine.run.outcome is not None:
                 changes.abandoned[call.id] = Ending.WITHDRAWN
-            elif call.worker is None and call.is_bound and call.host in gone_hosts and call.id not in going:
+            elif call.worker is None and call.tie is Tie.FILES and call.host in gone_hosts and call.id not in going:
                 changes.abandoned[call.id] = Ending.STRANDED

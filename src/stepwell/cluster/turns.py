@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from stepwell.cluster.layout import Layout
 from stepwell.cluster.messages import Offer, Turn, TurnRequest
-from stepwell.cluster.ports import Call, Places, Sight, TurnStore
+from stepwell.cluster.ports import Call, Places, Sight, Tie, TurnStore
 from stepwell.cluster.stint import Stint
 from stepwell.core.records import HANDED_OVER, is_on_temporal
 from stepwell.engine.ports import OwnershipLostError
@@ -101,4 +101,6 @@ class Turns:
 
     def _offer(self, call: Call, request: TurnRequest) -> Offer:
         host = None if call.host in request.gone_hosts else call.host
-        return Offer(call.id, self._layout.steps_queue(call.queue, host), self._layout.host(host) if host else None)
+        is_needed = call.tie not in (Tie.SCRIPTS, Tie.FIRST_FILES)
+        where = None if host is None else self._layout.host(host, is_needed=is_needed)
+        return Offer(call.id, self._layout.steps_queue(call.queue, host), where)

@@ -20,7 +20,7 @@ _TURN_TIMEOUT = timedelta(minutes=2)
 _TURN_RETRIES = RetryPolicy(timedelta(milliseconds=200), maximum_interval=timedelta(seconds=15))
 _ONCE = RetryPolicy(maximum_attempts=1)
 _FOR_EVER = timedelta(days=36_500)
-_LONGEST_PING = timedelta(seconds=30)
+_LONGEST_PING = timedelta(seconds=10)
 _LONGEST_DRAIN = timedelta(seconds=10)
 # Temporal ends a workflow at 51,200 events or 50 MB.
 _MOST_EVENTS, _MOST_BYTES = 40_000, 30_000_000

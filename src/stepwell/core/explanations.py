@@ -42,8 +42,18 @@ def in_flight(run_id: str) -> str:
     )
 
 
-def awaits_worker(queue: str) -> str:
-    return f'it waits for a worker of the queue "{queue}"'
+def awaits_worker(queue: str, host: str | None) -> str:
+    return f'it waits for a worker of the queue "{queue}"' + (
+        f" on the host {host}, which has its files" if host else ""
+    )
+
+
+def ran_on(host: str) -> str:
+    return f"on the host {host}"
+
+
+def scripts_have_moved(before: str, now: str) -> str:
+    return f"the host {before} is gone, so scripts go on in the workspace of {now}, without what they left there."
 
 
 def host_is_gone(host: str) -> str:

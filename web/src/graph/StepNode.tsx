@@ -94,14 +94,18 @@ function Mark({ icon: Icon, text }: { icon: LucideIcon; text: string }) {
 }
 
 function Standing({ step, live }: { step: Step; live: Live }) {
-  const { label, icon: Icon } = statusLooks[live.status];
+  // Only on Temporal does a running step have a reason: no worker has begun it.
+  const isUnbegun = live.status === "running" && live.reason !== null;
+  const { label, icon: Icon } = isUnbegun
+    ? { ...statusLooks.pending, label: "Waits for a worker" }
+    : statusLooks[live.status];
   // The attempts of items and rounds are added up, so only those beyond one for each are retries.
   const isRetried = live.attempts > Math.max(1, live.itemCounts?.total ?? 0);
   const hasCost = live.costUsd !== 0 || live.unpricedCalls > 0;
   return (
     <>
       <span className={styles.status}>
-        <Icon aria-hidden className={live.status === "running" ? "spinning" : undefined} />
+        <Icon aria-hidden className={live.status === "running" && !isUnbegun ? "spinning" : undefined} />
         {label}
       </span>
       {isRetried && (

@@ -1,11 +1,16 @@
 """Which steps need files that only one host has, and which host that is."""
 
+from functools import partial
+
 from stepwell.app.fork_files import CREATE_SPACE, reads_run_folder
 from stepwell.app.runtime import Runtime
 from stepwell.core.definition import StepDefinition
 from stepwell.core.placeholders import TemplateRenderer
 from stepwell.core.values import as_text
 from stepwell.store import homes
+from stepwell.store.cluster.ties import host_of_scripts
+
+_SCRIPT = "pipeline.bashScript"
 
 
 class HostPlaces:
@@ -18,6 +23,12 @@ class HostPlaces:
 
     def makes_files(self, step: StepDefinition) -> bool:
         return step.body_key == CREATE_SPACE
+
+    def is_script(self, step: StepDefinition) -> bool:
+        return step.body_key == _SCRIPT
+
+    async def host_of_scripts(self, root_id: str) -> str | None:
+        return await self._runtime.stores.database.read(partial(host_of_scripts, root_id=root_id))
 
     def space_named(self, step: StepDefinition, renderer: TemplateRenderer) -> str | None:
         named = step.extras.get("spaceId")

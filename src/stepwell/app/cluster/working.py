@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from stepwell.app.adoption import Adoption
 from stepwell.app.cluster.forks import fork_here
@@ -18,8 +19,12 @@ from stepwell.core.errors import StepwellError
 from stepwell.store.cluster.attempts import SqlAttempts
 from stepwell.store.cluster.turns import SqlTurns
 
+if TYPE_CHECKING:
+    from stepwell.cluster.connection import Connection
+
 _SIGNAL_POLL_MS = 250
 _SCRIPT_CHECK_MS = 500
+_TEMPORAL_CHECK_MS = 5000
 _ORPHAN_CHECK_MS = 10_000
 _FORCED_EXIT_SECONDS = 10
 
@@ -36,6 +41,7 @@ class Worker:
         self._link = runtime.link
         self._runtime = runtime
         self._queues = queues
+        self._namespace_id: str | None = None
         self._stopping = asyncio.Event()
         self._is_forced = asyncio.Event()
         runtime.bodies()
@@ -67,11 +73,13 @@ class Worker:
         activities = Activities(connection, turns, self._attempts, partial(fork_here, runtime))
         slots = self._services.settings.max_concurrent_steps
         workers = sdk_workers(connection, activities, self._queues, self.host, slots)
+        relay = Relay(self._link.hand_overs, runtime.clock, connection.nudge)
         duties = [
             asyncio.create_task(duty)
             for duty in (
                 self._attempts.watch(),
-                Relay(self._link.hand_overs, runtime.clock, connection.nudge).work(),
+                relay.work(),
+                self._every(_TEMPORAL_CHECK_MS, partial(self._look_at_temporal, connection, relay)),
                 self._every(_SCRIPT_CHECK_MS, runtime.presence.clean_up_after_the_dead),
                 self._every(_ORPHAN_CHECK_MS, adoption.recover_orphans),
                 self._every(SWEEP_EVERY_MS, partial(sweep_this_host, runtime)),
@@ -88,6 +96,18 @@ class Worker:
         if not running.done():
             raise WorkerStuckError
         running.result()
+
+    async def _look_at_temporal(self, connection: "Connection", relay: Relay) -> None:
+        """Raises during an outage, which so gets into the log. After one, the server may have lost its workflows."""
+        from stepwell.cluster.connection import namespace_id
+
+        before, self._namespace_id = self._namespace_id, None
+        self._namespace_id = await namespace_id(connection.client)
+        if self._namespace_id != before:
+            relay.nudge_all_soon()
+        if await self._link.has_been_left():
+            self.stop(force=False)
+            raise StepwellError("the workspace has been taken off this Temporal server, so this worker stops.")
 
     async def _tire(self) -> None:
         """With the database or Temporal down, not even a stopped body can be reported."""

@@ -11,9 +11,10 @@ from stepwell.core.records import StepKey, StepRecord
 from stepwell.core.results import StepResult
 from stepwell.core.usage import Charge
 from stepwell.engine.ports import StoredRun
-from stepwell.store import homes, rows
+from stepwell.store import rows
 from stepwell.store.cluster.reports import add_reports
 from stepwell.store.cluster.rows import BARE_CALLS, call_from, result_text
+from stepwell.store.cluster.ties import belongs_elsewhere
 from stepwell.store.commits import add_runs
 from stepwell.store.database import Database
 from stepwell.store.graphs import GraphCache
@@ -57,12 +58,10 @@ class SqlAttempts:
             if call.worker is not None:
                 connection.execute(_CHANGE, {"call": call_id, "ending": Ending.LOST.value})
                 return None
-            if call.is_bound and host is not None:
-                home = homes.settle(connection, homes.of_run(call.root_id), host)
-                if call.host is None and home != host:
-                    connection.execute(_CHANGE, {"call": call_id, "host": home})
-                    return None
-            connection.execute(_CHANGE, {"call": call_id, "worker": worker, "claimed_at": now})
+            if host is not None and (place := belongs_elsewhere(connection, call, host)):
+                connection.execute(_CHANGE, {"call": call_id, "host": place[0], "tie": place[1].value})
+                return None
+            connection.execute(_CHANGE, {"call": call_id, "worker": worker, "host": host, "claimed_at": now})
             _begin(connection, call, now)
             return call, self._record(connection, call.run_id, call.key)
 

@@ -15,6 +15,7 @@ from stepwell.store.events import workspace_id
 from stepwell.store.graphs import GraphCache
 from stepwell.store.history import bare_records
 from stepwell.store.schema.admission import places
+from stepwell.store.schema.cluster import calls
 from stepwell.store.schema.runs import runs
 
 _unowned, _has_mail = runs.c.owner.is_(None), runs.c.signals_sent > runs.c.signals_read
@@ -60,6 +61,13 @@ class SqlHandOvers:
     async def held_by_workflows(self) -> Sequence[str]:
         found = await self._database.read(lambda connection: connection.execute(_OWNED).all())
         return [row.id for row in found if is_on_temporal(row.owner)]
+
+    async def awaited_queues(self) -> set[tuple[str, str | None]]:
+        """The queue and the host of each call that no worker has begun."""
+        query = select(calls.c.queue, calls.c.host).where(calls.c.worker.is_(None)).distinct()
+        return await self._database.read(
+            lambda connection: {(row.queue, row.host) for row in connection.execute(query)}
+        )
 
     async def is_going(self, root_id: str, now: int) -> bool:
         return bool(await self._database.read(lambda c: c.scalar(_IS_GOING, {"run": root_id, "now": now})))

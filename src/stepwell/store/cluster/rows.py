@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from stepwell.cluster.ports import Call, Ending, Stop
+from stepwell.cluster.ports import Call, Ending, Stop, Tie
 from stepwell.core.results import ChildCall, ResultKind, StepResult
 from stepwell.core.values import NOTHING, encode
 from stepwell.store.graphs import GraphCache
@@ -16,10 +16,11 @@ BARE_CALLS = select(*(column for column in calls.c if column.name not in ("wakeu
 
 
 def call_row(call: Call) -> dict[str, Any]:
-    names = ("id", "root_id", "run_id", "attempt", "is_idempotent", "queue", "host", "is_bound")
+    names = ("id", "root_id", "run_id", "attempt", "is_idempotent", "queue", "host")
     return {name: getattr(call, name) for name in names} | {
         "step_id": call.key[0],
         "item": item_of(call.key),
+        "tie": call.tie.value,
         "stop": int(call.stop),
         "wakeups": None if call.wakeups is None else encode(call.wakeups),
     }
@@ -28,7 +29,7 @@ def call_row(call: Call) -> dict[str, Any]:
 def call_from(row: Row[Any], wakeups: str | None = None) -> Call:
     return Call(
         *(row.id, row.root_id, row.run_id, key_of(row.step_id, row.item), row.attempt, row.is_idempotent),
-        *(row.queue, row.host, row.is_bound),
+        *(row.queue, row.host, Tie(row.tie)),
         wakeups=None if wakeups is None else json.loads(wakeups),
         stop=Stop(row.stop),
         worker=row.worker,

@@ -18,7 +18,7 @@ calls = Table(
     Column("is_idempotent", Boolean, nullable=False),
     Column("queue", Text, nullable=False),
     Column("host", Text),
-    Column("is_bound", Boolean, nullable=False),
+    Column("tie", Text, nullable=False),
     Column("stop", Integer, nullable=False),
     Column("worker", Text),
     Column("claimed_at", BigInteger),
@@ -44,4 +44,21 @@ errands = Table(
     Column("asked_at", BigInteger, nullable=False),
     Column("request", Text, nullable=False),
     Column("answer", Text),
+)
+
+# The host whose workspace folder a root run's scripts have worked in.
+script_hosts = Table(
+    "script_hosts",
+    metadata,
+    Column("root_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("host", Text, nullable=False),
+)
+
+# The one that the workspace is on, if any. Workflows on two would each take the other's steps for lost.
+temporal_server = Table(
+    "temporal_server",
+    metadata,
+    Column("namespace_id", Text, primary_key=True),
+    Column("address", Text, nullable=False),
+    Column("namespace", Text, nullable=False),
 )

@@ -1,4 +1,4 @@
-"""Calls that wait for a worker, and the hosts that have a run's or a space's files."""
+"""What workers share, and the hosts that have a run's or a space's files."""
 
 from alembic import op
 from sqlalchemy import (
@@ -25,7 +25,7 @@ def upgrade() -> None:
         Column("is_idempotent", Boolean, nullable=False),
         Column("queue", Text, nullable=False),
         Column("host", Text),
-        Column("is_bound", Boolean, nullable=False),
+        Column("tie", Text, nullable=False),
         Column("stop", Integer, nullable=False),
         Column("worker", Text),
         Column("claimed_at", BigInteger),
@@ -48,4 +48,15 @@ def upgrade() -> None:
         Column("request", Text, nullable=False),
         Column("answer", Text),
         PrimaryKeyConstraint("id", name="pk_errands"),
+    )
+    op.create_table(
+        "script_hosts",
+        *(Column(name, Text, nullable=False) for name in ("root_id", "host")),
+        PrimaryKeyConstraint("root_id", name="pk_script_hosts"),
+        ForeignKeyConstraint(["root_id"], ["runs.id"], name="fk_script_hosts_root_id", ondelete="CASCADE"),
+    )
+    op.create_table(
+        "temporal_server",
+        *(Column(name, Text, nullable=False) for name in ("namespace_id", "address", "namespace")),
+        PrimaryKeyConstraint("namespace_id", name="pk_temporal_server"),
     )
