@@ -119,3 +119,13 @@ def test_a_retry_goes_on_within_the_group_that_failed(bench):
     assert bench.run(template).error == 'step "g" failed: step "b" failed: failure 1'
     assert bench.retry().state == {"g": {"a": "a", "b": "b"}}
     assert bench.called == ["a", "b", "b"]
+
+
+def test_a_last_loop_that_wrote_nothing_leaves_the_outputs_to_the_step_before(bench):
+    run = bench.run("""
+        steps:
+          - {id: first, set: 1}
+          - {id: loop, after: first, bodyKey: act, extras: {fail: 1}, continueOnFail: true,
+             repeat: {until: "true", max: 2}}
+    """)
+    assert (run.status, run.outputs) == ("completed", {"first": 1})

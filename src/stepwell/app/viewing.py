@@ -77,7 +77,7 @@ class _Viewer:
                 record is not None
                 and step.kind is not StepKind.ROUTER
                 and record.stands
-                and (record.output is not NOTHING or record.item_count is not None)
+                and self.state.output_of(record) is not NOTHING
             )
             if has_written and step.written_key is not None and step_id not in followed:
                 keys.append(step.written_key)
