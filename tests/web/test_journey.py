@@ -48,10 +48,12 @@ def test_a_template_is_built_launched_watched_approved_retried_and_forked(site, 
     expect(node("build")).to_contain_text("Completed")
 
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Inbox").click()
+    # The run's own screen has the gate too, and stays until the inbox has loaded.
+    expect(to_the_run := page.get_by_role("link", name=re.compile(r"^Run \w{8}$"))).to_be_visible()
     expect(page.get_by_text("Ship it?")).to_be_visible()
     press(page, "Approve")
     guest.audit()
-    page.get_by_role("link", name=re.compile(r"^Run \w{8}$")).click()
+    to_the_run.click()
     expect(notices).to_contain_text("deploy failed")
     expect(notices).to_contain_text("no route")
     guest.audit()
