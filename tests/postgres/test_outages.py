@@ -1,6 +1,7 @@
 import asyncio
 import signal
 from contextlib import closing
+from contextvars import copy_context
 
 import pytest
 
@@ -8,7 +9,7 @@ from stepwell import Workspace
 from stepwell.core.errors import OutageError
 from stepwell.domain.ticket_changes import Occasion
 from stepwell.domain.tickets import TicketDraft
-from stepwell.engine.patience import patience
+from stepwell.engine.patience import become_patient
 from stepwell.store.postgres import open_postgres
 from stepwell.store.stores import Stores
 from tests.postgres.conftest import ONCE, URL, held, starts
@@ -62,13 +63,14 @@ async def test_a_commit_that_a_crash_swallows_is_not_taken_for_a_later_one(store
 
 @pytest.mark.anyio
 async def test_the_patient_wait_while_the_others_are_refused(stores, relay):
-    stores.database.is_patient = True
+    patient = copy_context()
+    patient.run(become_patient)
     relay.cut()
-    writing, reading = add(stores, "patient"), asyncio.ensure_future(stores.runs.find("r"))
-    with patience(False):
-        for call in (add(stores, "refused"), titles(stores)):
-            with pytest.raises(OutageError, match="Check that the server is up"):
-                await call
+    writing = patient.run(add, stores, "patient")
+    reading = asyncio.create_task(stores.runs.find("r"), context=patient)
+    for call in (add(stores, "refused"), titles(stores)):
+        with pytest.raises(OutageError, match="Check that the server is up"):
+            await call
     assert not writing.done()
     assert not reading.done()
     relay.is_cut = False

@@ -47,7 +47,7 @@ class WorkspaceFiles:
         try:
             if not path.exists():
                 self.create()
-                _write_once(path, f"{_machine_name()}-{os.urandom(4).hex()}\n")
+                write_once(path, f"{_machine_name()}-{os.urandom(4).hex()}\n")
             name = path.read_text(errors="replace").strip()
         except OSError as error:
             raise StoreError(f"{path}: cannot be used: {error.strerror}. Make its folder writable.") from None
@@ -83,11 +83,11 @@ def _machine_name() -> str:
     return re.sub(r"[^a-z0-9]+", "-", os.uname().nodename.lower().partition(".")[0])[:40].strip("-") or "host"
 
 
-def _write_once(path: Path, text: str) -> None:
+def write_once(path: Path, text: str, mode: int = 0o666) -> None:
     """The file is whole or absent, and of several processes the first one's stands."""
     draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}")
     try:
-        with draft.open("w") as file:
+        with open(draft, "x", opener=partial(os.open, mode=mode)) as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())

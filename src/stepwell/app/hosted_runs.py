@@ -31,11 +31,8 @@ class HostedRuns:
     def __init__(self, stores: Stores, files: WorkspaceFiles, logs: SharedLogs) -> None:
         runs = self._runs = stores.runs
         self.find, self.claim, self.send, self.signals = runs.find, runs.claim, runs.send, runs.signals
-        self.with_unread_signals, self.why_queued, self.ahead_in = (
-            runs.with_unread_signals,
-            runs.why_queued,
-            runs.ahead_in,
-        )
+        self.with_unread_signals = runs.with_unread_signals
+        self.why_queued, self.ahead_in = runs.why_queued, runs.ahead_in
         self.workspace, self.open_log = files.workspace, files.open_log
         self._homes = stores.homes
         self._files = files
@@ -47,7 +44,7 @@ class HostedRuns:
 
     async def load(self, root_id: str) -> list[StoredRun]:
         found = await self._runs.load(root_id)
-        self._tree_of(root_id, [each.run.id for each in found]).home = await self._homes.host_of(of_run(root_id))
+        self._tree_of(root_id, [each.run.id for each in found]).home = await self._homes.host_of_run(root_id)
         return found
 
     async def commit(self, commit: Commit) -> bool:

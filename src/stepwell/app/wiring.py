@@ -36,8 +36,8 @@ from stepwell.bodies.script import script_body
 from stepwell.bodies.tickets import ticket_bodies
 from stepwell.core.definition import StepDefinition
 from stepwell.core.placeholders import TemplateRenderer
-from stepwell.core.values import as_text
 from stepwell.domain.messaging import MessagingPort
+from stepwell.domain.spaces import space_named
 from stepwell.engine.registry import PipelineBodyRegistry
 
 
@@ -76,5 +76,5 @@ def wire(runtime: Runtime, config: WorkspaceConfig) -> BuiltIns:
 
 
 def _space_folder(messaging: MessagingPort, step: StepDefinition, renderer: TemplateRenderer) -> Path | None:
-    named = step.extras.get("spaceId")
-    return None if named is None else messaging.folder_of(as_text(renderer.render_value(named)))
+    space_id = space_named(step, renderer)
+    return None if space_id is None else messaging.folder_of(space_id)

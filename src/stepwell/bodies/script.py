@@ -19,7 +19,7 @@ from stepwell.core.errors import Problem, StepError
 from stepwell.core.outputs import output_too_large
 from stepwell.core.results import StepResult
 from stepwell.core.values import decode, describe
-from stepwell.domain.shell import ShellCommand, ShellPort
+from stepwell.domain.shell import SCRIPT_BODY, ShellCommand, ShellPort
 from stepwell.engine.context import StepContext
 from stepwell.engine.registry import Body
 
@@ -97,7 +97,7 @@ def script_body(shell: ShellPort, environment: dict[str, str]) -> Body:
     keys = ("script", "env", "secrets", "okExitCodes")
     description = "Runs bash. Its output is stdout, without trailing white space."
     declaration = BodyDeclaration(
-        "pipeline.bashScript",
+        SCRIPT_BODY,
         description,
         ScriptConfig,
         keys,

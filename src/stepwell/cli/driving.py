@@ -109,10 +109,12 @@ async def cancel(
     wait: Annotated[bool, typer.Option(help="Return only once the run has ended.")] = True,
 ) -> None:
     """Cancel a run, whichever process drives it."""
-    note = "Waiting for its steps to stop." + " One that is not idempotent may finish, unless you add --force." * (
-        not force
-    )
-    with _if_slow(note + " On Temporal, that needs its server and a worker." * is_on_workers(invocation)):
+    note = "Waiting for its steps to stop."
+    if not force:
+        note += " One that is not idempotent may finish, unless you add --force."
+    if is_on_workers(invocation):
+        note += " On Temporal, that needs its server and a worker."
+    with _if_slow(note):
         cancelled = await invocation.workspace.runs.cancel(run, force=force, wait=wait)
     for step in cancelled.steps:
         if step.status is Status.FAILED and step.finished_at == cancelled.finished_at:

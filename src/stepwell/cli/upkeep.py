@@ -31,7 +31,7 @@ async def prune(
     except ValueError as error:
         raise StepwellError(f"--older-than {error}.") from None
     pruned = await invocation.workspace.upkeep.prune(older_than=age, keep=keep, template_id=template, dry_run=dry_run)
-    runs = f"{len(pruned.run_ids):,} run{'' if len(pruned.run_ids) == 1 else 's'}"
+    runs = counted(len(pruned.run_ids), "run")
     sizes = f"from {pruned.database_bytes_before / 10**6:.1f} to {pruned.database_bytes_after / 10**6:.1f} MB"
     has_grown = pruned.database_bytes_after > pruned.database_bytes_before
     freed = "The database will use the room again." if has_grown else f"The database went {sizes}."

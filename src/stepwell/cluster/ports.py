@@ -133,8 +133,6 @@ class AttemptStore(Protocol):
 
 
 class HandOverStore(Protocol):
-    async def workspace_id(self) -> str: ...
-
     async def reopen(self, ended_at: int, commit: Commit) -> bool:
         """Stores a retry, unless the run has changed since it ended then."""
 

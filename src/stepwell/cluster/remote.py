@@ -65,9 +65,7 @@ class RemoteEngine(Engine[Follower]):
         if root.run.status is not run.status or (ended_at := root.run.finished_at) is None:
             return None
         ledger = Ledger(root.run, root.records)
-        ledger.reopen(self.services.clock.now(), has_finally=root.graph.closing is not None)
-        # A cancel that came as the run was ending is not meant for the retry.
-        root.run.signals_read = len(await store.signals(run.id, 0))
+        self._reopen(ledger, root.graph, await store.signals(run.id, 0))
         if not await self._store.reopen(ended_at, _handing_over(ledger, root.graph)):
             return None
         return self._followed(run.id, is_new=False)
@@ -107,5 +105,4 @@ class RemoteEngine(Engine[Follower]):
 def _handing_over(ledger: Ledger, graph: Graph) -> Commit:
     changes = ledger.take_changes()
     assert changes is not None
-    limited = None if graph.definition.concurrency is None else graph.definition
-    return Commit(ledger.run, HANDED_OVER, [changes], [graph] if changes.is_new else [], limited=limited)
+    return Commit(ledger.run, HANDED_OVER, [changes], [graph] if changes.is_new else [], limited=graph.limited)

@@ -47,6 +47,11 @@ class Graph:
         self._edge_counts: dict[str | None, dict[str, int]] = {}
         self._inner: dict[str, Graph] = {}
 
+    @property
+    def limited(self) -> PipelineDefinition | None:
+        """The definition, if it limits how many of its runs go on at once."""
+        return None if self.definition.concurrency is None else self.definition
+
     @cached_property
     def document(self) -> str:
         return encode(self.definition.to_json())

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+SCRIPT_BODY = "pipeline.bashScript"
+
 MARKER_VARIABLE = "STEPWELL_IDEMPOTENCY_KEY"
 """Every script has it, so recovery can tell a script's processes from strangers that got the same ids."""
 

@@ -5,8 +5,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from stepwell.core.definition import StepDefinition
 from stepwell.core.durations import iso_time
-from stepwell.core.values import Json
+from stepwell.core.placeholders import TemplateRenderer
+from stepwell.core.values import Json, as_text
 from stepwell.domain.agents import Mode
 
 SpaceStatus: TypeAlias = Literal["opening", "open", "freed", "closing"]
@@ -104,3 +106,9 @@ class Message:
         place = {"id": self.id, "spaceId": self.space_id, "position": self.position}
         said = {"sender": self.sender, "content": self.content, "isAgent": self.is_agent}
         return {**place, **said, "runId": self.run_id, "createdAt": iso_time(self.created_at)}
+
+
+def space_named(step: StepDefinition, renderer: TemplateRenderer) -> str | None:
+    """The id of the space that the step is to work in."""
+    named = step.extras.get("spaceId")
+    return None if named is None else as_text(renderer.render_value(named))

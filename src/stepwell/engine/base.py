@@ -116,6 +116,11 @@ class Engine(ABC, Generic[UnderwayT]):
             ledger.warn(warning)
         return run
 
+    def _reopen(self, ledger: Ledger, graph: Graph, signals: Sequence[Signal]) -> None:
+        ledger.reopen(self.services.clock.now(), has_finally=graph.closing is not None)
+        # A cancel that came as the run was ending is not meant for the retry.
+        ledger.run.signals_read = len(signals)
+
     @contextmanager
     def reserving(self, runs: Sequence[RunRecord]) -> Iterator[None]:
         """For new runs that the caller stores in a transaction of its own, and then hands to `take_up`."""

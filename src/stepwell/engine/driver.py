@@ -38,8 +38,7 @@ class RunDriver:
         self._slots = slots
         self._lookouts = lookouts
         self._tree = tree
-        definition = self.machine.graph.definition
-        self._limited = None if definition.concurrency is None else definition
+        self._limited = self.machine.graph.limited
         self._loop = asyncio.get_running_loop()
         self._thread = threading.get_ident()
         self._inbox: deque[Callable[[int], None]] = deque()

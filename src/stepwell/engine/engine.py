@@ -93,9 +93,7 @@ class PipelineEngine(Engine[Drive]):
             signals = await services.store.signals(run.id, 0)
             ledger = Ledger(root.run, root.records)
             if reopen:
-                ledger.reopen(services.clock.now(), has_finally=root.graph.closing is not None)
-                # A cancel that came as the run was ending is not meant for the retry.
-                root.run.signals_read = len(signals)
+                self._reopen(ledger, root.graph, signals)
             return await self._stored(self._drive(RunTree(services, root.graph, ledger, children), signals))
         except LimitReachedError:
             await services.store.commit(Commit(run, services.presence.owner, [], [], let_go=True))

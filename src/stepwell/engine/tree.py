@@ -181,9 +181,8 @@ class RunTree:
         self.changed.clear()
         news = [(machine.graph, changes) for machine in machines if (changes := machine.ledger.take_changes())]
         root = self.root.machine
-        limited = None if root.graph.definition.concurrency is None else root.graph.definition
         graphs = [graph for graph, changes in news if changes.is_new]
-        return Commit(root.run, owner, [changes for _, changes in news], graphs, let_go, limited), news
+        return Commit(root.run, owner, [changes for _, changes in news], graphs, let_go, root.graph.limited), news
 
     def _take(self, now: int, acquire_slot: Callable[[], bool]) -> Iterator[tuple[LiveRun, StepRecord]]:
         while self._wanting_slots:

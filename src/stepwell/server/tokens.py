@@ -1,11 +1,9 @@
 """A workspace's API token."""
 
-import os
 import secrets
-from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
+from stepwell.adapters.files import write_once
 from stepwell.app.runtime import Runtime
 from stepwell.core.errors import StepwellError
 
@@ -22,12 +20,7 @@ def api_token(runtime: Runtime) -> str:
         return _checked(given, TOKEN_VARIABLE)
     path = token_file(runtime)
     if not path.exists():
-        # Linked into place whole, so that two servers starting at once agree on one.
-        with NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_hex(32) + "\n")
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, path)
+        write_once(path, secrets.token_hex(32) + "\n", 0o600)
     path.chmod(0o600)
     return _checked(path.read_text("utf-8-sig", "replace").strip(), str(path))
 

@@ -54,8 +54,6 @@ class Database:
 
     def __init__(self, connector: Connector) -> None:
         self.connector = connector
-        self.is_patient = False
-        """Whether a call that does not say waits out an outage. See `engine/patience.py`."""
         self._outages = Outages(partial(connector.read, lambda _: None))
         self._recoveries: set[asyncio.Task[None]] = set()
         self._waiting: list[Job] = []
@@ -67,7 +65,7 @@ class Database:
 
     async def read(self, query: Callable[[Connection], ResultT]) -> ResultT:
         """Runs on one snapshot, and never blocks a writer."""
-        return await self._outages.call(partial(self.connector.read, query), is_patient=is_patient(self.is_patient))
+        return await self._outages.call(partial(self.connector.read, query), is_patient=is_patient())
 
     async def peek(self, query: Callable[[Connection], ResultT]) -> ResultT:
         """As `read`, for a few rows found by an index, which take less time than a thread does to wake."""
@@ -88,7 +86,7 @@ class Database:
     def write_item(self, writer: Writer[ItemT, ResultT], item: ItemT) -> "asyncio.Future[ResultT]":
         """As `write`, for small and frequent changes: items that wait for the same writer reach it in one call."""
         future: asyncio.Future[ResultT] = asyncio.get_running_loop().create_future()
-        self._enqueue(Job(writer, item, future, is_patient(self.is_patient)))
+        self._enqueue(Job(writer, item, future, is_patient()))
         return future
 
     def stop_waiting(self, *, force: bool = False) -> None:

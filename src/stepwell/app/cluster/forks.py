@@ -17,11 +17,9 @@ from stepwell.store.cluster.errands import SqlErrands
 
 async def fork_there(runtime: Runtime, host: str, plan: ForkPlan, request: ForkRequest, *, yes: bool) -> RunRecord:
     assert runtime.link is not None
-    errands, errand_id, source_id = (
-        SqlErrands(runtime.stores.database),
-        RandomIds().new_run_id(),
-        plan.choice.past.run.id,
-    )
+    errands = SqlErrands(runtime.stores.database)
+    errand_id = RandomIds().new_run_id()
+    source_id = plan.choice.past.run.id
     template: Json = None
     if request.template is not None:
         is_stored = names_a_stored_template(request.template)

@@ -6,11 +6,10 @@ from stepwell.app.fork_files import CREATE_SPACE, reads_run_folder
 from stepwell.app.runtime import Runtime
 from stepwell.core.definition import StepDefinition
 from stepwell.core.placeholders import TemplateRenderer
-from stepwell.core.values import as_text
+from stepwell.domain.shell import SCRIPT_BODY
+from stepwell.domain.spaces import space_named
 from stepwell.store import homes
 from stepwell.store.cluster.ties import host_of_scripts
-
-_SCRIPT = "pipeline.bashScript"
 
 
 class HostPlaces:
@@ -25,17 +24,16 @@ class HostPlaces:
         return step.body_key == CREATE_SPACE
 
     def is_script(self, step: StepDefinition) -> bool:
-        return step.body_key == _SCRIPT
+        return step.body_key == SCRIPT_BODY
 
     async def host_of_scripts(self, root_id: str) -> str | None:
         return await self._runtime.stores.database.read(partial(host_of_scripts, root_id=root_id))
 
     def space_named(self, step: StepDefinition, renderer: TemplateRenderer) -> str | None:
-        named = step.extras.get("spaceId")
-        return None if named is None else as_text(renderer.render_value(named))
+        return space_named(step, renderer)
 
     async def host_of_run(self, root_id: str) -> str | None:
-        return await self._runtime.stores.homes.host_of(homes.of_run(root_id))
+        return await self._runtime.stores.homes.host_of_run(root_id)
 
     async def host_of_space(self, space_id: str) -> str | None:
         return await self._runtime.stores.homes.host_of(homes.of_space(space_id))

@@ -7,7 +7,7 @@ from stepwell.app.lookup import read_history
 from stepwell.app.runtime import Runtime
 from stepwell.app.testbed.matching import ABSENT, CONTAINS, EXACTLY, is_operation
 from stepwell.app.testbed.places import CALL_BODY, StepPlace, in_order, spelled
-from stepwell.app.testbed.stubs import SCRIPT_BODY, awaits_event, is_pure
+from stepwell.app.testbed.stubs import awaits_event, is_pure
 from stepwell.core.definition import StepDefinition
 from stepwell.core.durations import parse_duration
 from stepwell.core.errors import ConflictError
@@ -19,6 +19,7 @@ from stepwell.core.statuses import AttemptStatus, Status
 from stepwell.core.values import NOTHING, Json, as_text, encode
 from stepwell.domain.gates import GATE_BODY
 from stepwell.domain.history import RunHistory
+from stepwell.domain.shell import SCRIPT_BODY
 from stepwell.domain.waits import WAIT_BODY
 from stepwell.formats.pipeline_tests import FOREVER
 

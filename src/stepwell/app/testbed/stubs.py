@@ -15,12 +15,12 @@ from stepwell.core.records import OWN_EVENTS
 from stepwell.core.results import ResultKind, StepResult
 from stepwell.core.values import NOTHING, Json, as_text
 from stepwell.domain.gates import GATE_BODY
+from stepwell.domain.shell import SCRIPT_BODY
 from stepwell.domain.waits import WAIT_BODY
 from stepwell.engine.context import StepContext
 from stepwell.engine.registry import Body
 from stepwell.formats.pipeline_tests import FOREVER, Entry, Stub
 
-SCRIPT_BODY = "pipeline.bashScript"
 MOST_CALLS = 200_000
 
 _TEXT_BODIES = (SCRIPT_BODY, "conversation.promptAgent")

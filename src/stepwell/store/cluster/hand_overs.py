@@ -9,6 +9,7 @@ from stepwell.core.ledger import Changes
 from stepwell.core.records import HANDED_OVER, is_on_temporal
 from stepwell.engine.ports import Commit
 from stepwell.store import rows
+from stepwell.store.agenda import owners_of_runs
 from stepwell.store.commits import write_commits
 from stepwell.store.database import Database
 from stepwell.store.events import workspace_id
@@ -24,7 +25,6 @@ _is_run = runs.c.id == bindparam("run")
 
 _MARKS = select(runs.c.id, runs.c.owner, runs.c.signals_sent, runs.c.wake_at).where(runs.c.finished_at.is_(None))
 _IN_NEED = _MARKS.where(runs.c.owner == HANDED_OVER).union_all(_MARKS.where(_has_mail), _MARKS.where(_is_due))
-_OWNED = _MARKS.where(runs.c.owner.is_not(None))
 _TAKE_ENDED = update(runs).where(_is_run, runs.c.finished_at == bindparam("ended_at")).values(owner=HANDED_OVER)
 _is_going = runs.c.finished_at.is_(None) & (~_unowned | _has_mail | _is_due)
 _own_place = places.alias()
@@ -59,8 +59,8 @@ class SqlHandOvers:
         return {row.id: tuple(row) for row in found if row.owner is None or is_on_temporal(row.owner)}
 
     async def held_by_workflows(self) -> Sequence[str]:
-        found = await self._database.read(lambda connection: connection.execute(_OWNED).all())
-        return [row.id for row in found if is_on_temporal(row.owner)]
+        owners = await self._database.read(owners_of_runs)
+        return [run_id for run_id, owner in owners.items() if is_on_temporal(owner)]
 
     async def awaited_queues(self) -> set[tuple[str, str | None]]:
         """The queue and the host of each call that no worker has begun."""
