@@ -25,6 +25,7 @@ ObstacleKind = Literal[
     "plugin",
     "queued",
     "ownerless",
+    "worker",
 ]
 
 

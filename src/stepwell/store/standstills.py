@@ -15,6 +15,7 @@ from stepwell.store.admission import heads_of
 from stepwell.store.database import Database
 from stepwell.store.graphs import GraphCache
 from stepwell.store.schema.admission import event_waits, places
+from stepwell.store.schema.cluster import calls
 from stepwell.store.schema.runs import WHOLE_STEP, attempts, runs, steps, template_versions, templates
 from stepwell.store.schema.tickets import ticket_waits
 
@@ -72,6 +73,12 @@ class SqlStandstills:
     async def awaited_tickets(self, run_id: str, event: str, most: int) -> list[int]:
         query = select(ticket_waits.c.ticket).filter_by(run_id=run_id, event=event).order_by("ticket").limit(most)
         return await self._database.read(lambda connection: list(connection.scalars(query)))
+
+    async def awaited_queue(self, run: RunRecord, key: StepKey) -> str | None:
+        """Of a step that is on offer, and that no worker has begun."""
+        query = select(calls.c.queue).filter_by(root_id=run.root_id, run_id=run.id, worker=None)
+        query = query.filter_by(step_id=key[0], item=rows.item_of(key))
+        return await self._database.read(lambda connection: connection.scalar(query))
 
     async def ahead_of(self, run_id: str) -> tuple[list[str], int] | None:
         """For a queued run: the runs that hold a place, and how many more are queued before it."""

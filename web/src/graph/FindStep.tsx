@@ -1,7 +1,7 @@
 import { Search } from "lucide-react";
 import { useId, useState, type KeyboardEvent } from "react";
 
-import { StatusIcon } from "../ui/Badge";
+import { shownStatus, StatusIcon } from "../ui/Badge";
 import type { Box } from "./drawing";
 import styles from "./FindStep.module.css";
 import type { Statuses } from "./progress";
@@ -62,7 +62,7 @@ export function FindStep({ boxes, statuses, onFind }: Props) {
       <div className={styles.results} hidden={!wanted} onMouseDown={(event) => event.preventDefault()}>
         <div id={id} role="listbox" aria-label="Steps found" hidden={!listed.length}>
           {listed.map((box, index) => {
-            const status = statuses?.get(box.key)?.status;
+            const live = statuses?.get(box.key);
             return (
               <div
                 key={box.key}
@@ -72,7 +72,7 @@ export function FindStep({ boxes, statuses, onFind }: Props) {
                 onClick={() => pick(box)}
               >
                 <span className="clipped">{box.key}</span>
-                {status && <StatusIcon status={status} />}
+                {live && <StatusIcon status={shownStatus(live)} />}
               </div>
             );
           })}

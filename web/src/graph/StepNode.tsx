@@ -3,7 +3,7 @@ import { CircleAlert, Filter, List, Repeat, RotateCw, ShieldAlert, TriangleAlert
 import { useId } from "react";
 
 import type { Schemas } from "../api/client";
-import { statusLooks } from "../ui/Badge";
+import { shownStatus, statusLooks } from "../ui/Badge";
 import { classes } from "../ui/classes";
 import { cost, counted } from "../ui/format";
 import { Duration } from "../ui/time";
@@ -24,14 +24,16 @@ export function StepNode({ data: { box } }: NodeProps<BoxNode>) {
   const live = scene.statuses?.get(box.key);
   const problem = scene.problems?.get(box.key);
   const { icon: Icon, family, about } = lookOf(step);
-  const Sign = live ? statusLooks[live.status].icon : Icon;
-  const name = [box.key, step.label, live && statusLooks[live.status].label, problem && `has ${problemWords[problem]}`];
+  const status = live && shownStatus(live);
+  const look = status && statusLooks[status];
+  const Sign = look?.icon ?? Icon;
+  const name = [box.key, step.label, look?.label, problem && `has ${problemWords[problem]}`];
   return (
     <div
       className={classes(styles.node, box.isOpen && styles.group, scene.isFar && styles.far)}
       data-step={box.key}
-      data-status={live?.status}
-      data-tone={live ? statusLooks[live.status].tone : problem && problemTones[problem]}
+      data-status={status}
+      data-tone={look?.tone ?? (problem && problemTones[problem])}
       data-problem={problem}
       data-finally={step.isFinally || undefined}
       data-selected={scene.selected === box || undefined}
@@ -94,18 +96,15 @@ function Mark({ icon: Icon, text }: { icon: LucideIcon; text: string }) {
 }
 
 function Standing({ step, live }: { step: Step; live: Live }) {
-  // Only on Temporal does a running step have a reason: no worker has begun it.
-  const isUnbegun = live.status === "running" && live.reason !== null;
-  const { label, icon: Icon } = isUnbegun
-    ? { ...statusLooks.pending, label: "Waits for a worker" }
-    : statusLooks[live.status];
+  const status = shownStatus(live);
+  const { label, icon: Icon } = statusLooks[status];
   // The attempts of items and rounds are added up, so only those beyond one for each are retries.
   const isRetried = live.attempts > Math.max(1, live.itemCounts?.total ?? 0);
   const hasCost = live.costUsd !== 0 || live.unpricedCalls > 0;
   return (
     <>
       <span className={styles.status}>
-        <Icon aria-hidden className={live.status === "running" && !isUnbegun ? "spinning" : undefined} />
+        <Icon aria-hidden className={status === "running" ? "spinning" : undefined} />
         {label}
       </span>
       {isRetried && (

@@ -3,7 +3,7 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { useRef, type KeyboardEvent } from "react";
 
 import type { Schemas } from "../api/client";
-import { StatusIcon } from "../ui/Badge";
+import { shownStatus, StatusIcon } from "../ui/Badge";
 import { cost } from "../ui/format";
 import { ErrorNote } from "../ui/states";
 import { Duration } from "../ui/time";
@@ -67,7 +67,7 @@ function Row({ row, onOpen }: { row: Schemas["StepRow"]; onOpen: Props["onOpen"]
   const price = cost(row);
   return (
     <button type="button" className={styles.row} onClick={() => onOpen(row.id)}>
-      <StatusIcon status={row.status} />
+      <StatusIcon status={shownStatus(row)} />
       <span className={styles.words}>
         <span className="clipped">
           <strong>{row.id.replace(/^[^[]*(?=\[)/, "")}</strong> {row.itemPreview}

@@ -3,7 +3,7 @@ import { ChevronRight, X } from "lucide-react";
 import { Fragment, useRef, useState, type ComponentType, type ReactNode } from "react";
 
 import { answerOf, api, type Schemas } from "../api/client";
-import { StatusBadge } from "../ui/Badge";
+import { shownStatus, StatusBadge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { ErrorNote, Loading } from "../ui/states";
 import { Tabs } from "../ui/Tabs";
@@ -70,7 +70,7 @@ function Contents({ runId, path, live, onSelect, actions }: Props) {
       <Trail path={path} onSelect={onSelect} />
       <div className={styles.head}>
         <h2>{path.slice(path.lastIndexOf("/") + 1)}</h2>
-        {step && <StatusBadge status={step.status} />}
+        {step && <StatusBadge status={shownStatus(step)} />}
         <div className={styles.actions}>{actions}</div>
         <Button variant="quiet" icon={X} aria-label="Close the step" onClick={() => onSelect(null)} />
       </div>

@@ -2,6 +2,7 @@ import {
   Ban,
   Circle,
   CircleCheck,
+  CircleDashed,
   CirclePause,
   CircleX,
   Hourglass,
@@ -16,11 +17,12 @@ import type { Schemas } from "../api/client";
 import styles from "./Badge.module.css";
 
 export type Tone = "plain" | "accent" | "good" | "bad" | "warn" | "busy";
-export type AnyStatus = Schemas["Status"] | Schemas["AttemptStatus"];
+export type AnyStatus = Schemas["Status"] | Schemas["AttemptStatus"] | "offered";
 
 /** Each status has a shape and a word of its own, so colour never tells it alone. */
 export const statusLooks: Record<AnyStatus, { label: string; tone: Tone; icon: LucideIcon }> = {
   pending: { label: "Pending", tone: "plain", icon: Circle },
+  offered: { label: "Waits for a worker", tone: "plain", icon: CircleDashed },
   running: { label: "Running", tone: "busy", icon: LoaderCircle },
   suspended: { label: "Suspended", tone: "warn", icon: CirclePause },
   waiting: { label: "Waiting", tone: "warn", icon: Hourglass },
@@ -30,6 +32,11 @@ export const statusLooks: Record<AnyStatus, { label: string; tone: Tone; icon: L
   skipped: { label: "Skipped", tone: "plain", icon: SkipForward },
   interrupted: { label: "Interrupted", tone: "warn", icon: Unplug },
 };
+
+/** Only on Temporal does a running step have a reason: no worker has begun it. */
+export function shownStatus({ status, reason }: Pick<Schemas["LiveStep"], "status" | "reason">): AnyStatus {
+  return status === "running" && reason !== null ? "offered" : status;
+}
 
 export function Badge({
   tone = "plain",

@@ -3,7 +3,7 @@ import { ChartNoAxesGantt } from "lucide-react";
 import { useEffect, useId, useMemo, useRef, useState, type KeyboardEvent } from "react";
 
 import type { Schemas } from "../api/client";
-import { StatusIcon, statusLooks } from "../ui/Badge";
+import { shownStatus, StatusIcon, statusLooks } from "../ui/Badge";
 import { classes } from "../ui/classes";
 import { cost, duration } from "../ui/format";
 import { Empty } from "../ui/states";
@@ -112,7 +112,7 @@ export function Waterfall({ run, steps, selected, onSelect }: Props) {
                   aria-setsize={steps.length}
                   className={classes(styles.row, styles.step, index === active && styles.active)}
                   style={{ top: start }}
-                  data-status={step.status}
+                  data-status={shownStatus(step)}
                   onClick={() => onSelect(step.id)}
                 >
                   <Cells step={step} span={span ?? null} scale={scale} origin={origin} />
@@ -138,7 +138,8 @@ export function Waterfall({ run, steps, selected, onSelect }: Props) {
 }
 
 function Cells({ step, span, scale, origin }: { step: Live; span: Span | null; scale: Scale; origin: number }) {
-  const { tone, label } = statusLooks[step.status];
+  const status = shownStatus(step);
+  const { tone, label } = statusLooks[status];
   const isTakenOver = span !== null && span.start < origin;
   return (
     <>
@@ -146,7 +147,7 @@ function Cells({ step, span, scale, origin }: { step: Live; span: Span | null; s
         <span className="clipped" title={step.id}>
           {step.id}
         </span>
-        <StatusIcon status={step.status} />
+        <StatusIcon status={status} />
         {step.itemCounts && (
           <span className="soft small figure">
             {step.itemCounts.ended.toLocaleString("en")}/{step.itemCounts.total.toLocaleString("en")}

@@ -46,12 +46,12 @@ class RunObstacle(Answer):
     step: str | None
     """Its step path from this run. Null if it is about the run itself."""
     message: str | None
-    """An error, the reason for a rejection, or what a plugin says that it waits for."""
+    """An error, the reason for a rejection, the worker that is awaited, or what a plugin says that it waits for."""
     is_idempotent: bool
     others: int
     """Further items with the same status that are not listed. With `queued`, the queued runs that come first."""
     awaited: list[str]
-    """By kind: an event's type, the names of wake-ups, tickets, a plan, a body's key, or the runs that have a place."""
+    """By kind: an event's type, wake-ups, tickets, a plan, a body's key, a queue, or the runs that have a place."""
     match: dict[str, Json] | None
     """What the awaited event's payload must hold."""
     until: Time | None

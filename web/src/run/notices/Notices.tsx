@@ -10,6 +10,7 @@ import { Gates } from "./Gates";
 import styles from "./Notices.module.css";
 import { Stopping } from "./Stopping";
 import { Waits } from "./Waits";
+import { WorkerNotices } from "./WorkerNotices";
 
 interface Props {
   run: Run;
@@ -31,6 +32,7 @@ export function Notices({ run, origin, obstacles, controls, isHidden }: Props) {
       {data && isCurrent && hasEnded(run) && <Ending {...{ run, controls }} obstacles={data.items} />}
       {open?.outcome && <Stopping outcome={open.outcome} obstacles={open.items} controls={controls} />}
       {origin && gates.length > 0 && <Gates origin={origin} news={gates.map((gate) => gate.step).join()} />}
+      {open && <WorkerNotices obstacles={open.items} controls={controls} />}
       {open && <Waits {...{ run, controls }} obstacles={open.items} />}
       {run.warnings.length > 0 && <Warnings warnings={run.warnings} />}
     </section>

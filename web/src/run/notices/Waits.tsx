@@ -14,6 +14,7 @@ import type { Controls } from "../controls";
 import { named } from "../named";
 import type { Obstacle, Run } from "../reads";
 import { BudgetNotice } from "./BudgetNotice";
+import { merged } from "./merging";
 import { Message, StepName, type About } from "./parts";
 import { SendButton } from "./SendButton";
 
@@ -22,21 +23,13 @@ const URGENT = ["ownerless", "budget", "plan", "plugin"];
 const PATIENT = ["queued", "wakeup", "event", "tickets", "time"];
 
 export function Waits({ run, obstacles, controls }: { run: Run; obstacles: Obstacle[]; controls: Controls }) {
-  const told = new Map<string, Obstacle>();
-  for (const kind of run.status === "running" ? URGENT : [...URGENT, ...PATIENT]) {
-    for (const each of obstacles.filter((obstacle) => obstacle.kind === kind)) {
-      const key = JSON.stringify([
-        kind,
-        each.awaited,
-        each.match,
-        each.runId,
-        kind === "time" && each.step?.split("[")[0],
-      ]);
-      const first = told.get(key);
-      told.set(key, first ? { ...first, others: first.others + each.others + 1 } : each);
-    }
-  }
-  return [...told].map(([key, obstacle]) => <Wait key={key} {...{ run, obstacle, controls }} />);
+  const kinds = run.status === "running" ? URGENT : [...URGENT, ...PATIENT];
+  const told = kinds.flatMap((kind) => obstacles.filter((each) => each.kind === kind));
+  return merged(told, keyOf).map((obstacle) => <Wait key={keyOf(obstacle)} {...{ run, obstacle, controls }} />);
+}
+
+function keyOf({ kind, awaited, match, runId, step }: Obstacle): string {
+  return JSON.stringify([kind, awaited, match, runId, kind === "time" && step?.split("[")[0]]);
 }
 
 function Wait({ run, obstacle, controls }: About & { run: Run }) {
