@@ -12,7 +12,7 @@ from stepwell.app.runtime import Runtime
 from stepwell.core import explanations
 from stepwell.core.definition import StepDefinition
 from stepwell.core.graph import Graph
-from stepwell.core.records import HANDED_OVER, OWN_EVENTS, RunRecord, Suspension, step_path
+from stepwell.core.records import OWN_EVENTS, RunRecord, Suspension, step_path
 from stepwell.core.statuses import Status
 from stepwell.domain.budgets import BUDGET_EVENTS
 from stepwell.domain.gates import GATE_BODY, GATE_EVENTS, REJECTED
@@ -44,7 +44,7 @@ async def obstacles_of(runtime: Runtime, run: RunRecord) -> list[Obstacle]:
     if run.status is Status.PENDING and (ahead := await runtime.stores.standstills.ahead_of(run.id)):
         return [Obstacle("queued", awaited=ahead[0][:MOST_AWAITED], others=ahead[1])]
     found = [Obstacle("ownerless")] if await is_orphan(runtime, run) else []
-    if run.owner == HANDED_OVER:
+    if runtime.link and await runtime.link.hand_overs.awaits_worker(run.root_id, runtime.clock.now()):
         found.append(Obstacle("worker"))
     async with aclosing(_Search(runtime).within(*await read_bare(runtime, run.id), None, once=False)) as search:
         async for obstacle in search:

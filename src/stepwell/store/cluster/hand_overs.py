@@ -25,6 +25,8 @@ _is_run = runs.c.id == bindparam("run")
 
 _MARKS = select(runs.c.id, runs.c.owner, runs.c.signals_sent, runs.c.wake_at).where(runs.c.finished_at.is_(None))
 _IN_NEED = _MARKS.where(runs.c.owner == HANDED_OVER).union_all(_MARKS.where(_has_mail), _MARKS.where(_is_due))
+_is_untaken = (runs.c.owner == HANDED_OVER) | (_unowned & _has_mail) | _is_due
+_AWAITS_WORKER = select(exists().where(_is_run, runs.c.finished_at.is_(None), _is_untaken))
 _TAKE_ENDED = update(runs).where(_is_run, runs.c.finished_at == bindparam("ended_at")).values(owner=HANDED_OVER)
 _is_going = runs.c.finished_at.is_(None) & (~_unowned | _has_mail | _is_due)
 _own_place = places.alias()
@@ -57,6 +59,10 @@ class SqlHandOvers:
     async def in_need_of_a_turn(self, now: int) -> dict[str, object]:
         found = await self._database.read(lambda connection: connection.execute(_IN_NEED, {"now": now}).all())
         return {row.id: tuple(row) for row in found if row.owner is None or is_on_temporal(row.owner)}
+
+    async def awaits_worker(self, root_id: str, now: int) -> bool:
+        """Whether it could go on, and no workflow has taken it up."""
+        return bool(await self._database.read(lambda c: c.scalar(_AWAITS_WORKER, {"run": root_id, "now": now})))
 
     async def held_by_workflows(self) -> Sequence[str]:
         owners = await self._database.read(owners_of_runs)
