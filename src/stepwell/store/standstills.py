@@ -78,7 +78,8 @@ class SqlStandstills:
         """Of a step that is on offer, and that no worker has begun."""
         query = select(calls.c.queue).filter_by(root_id=run.root_id, run_id=run.id, worker=None)
         query = query.filter_by(step_id=key[0], item=rows.item_of(key))
-        return await self._database.read(lambda connection: connection.scalar(query))
+        row = await self._database.read(lambda connection: connection.execute(query).first())
+        return None if row is None else row.queue
 
     async def ahead_of(self, run_id: str) -> tuple[list[str], int] | None:
         """For a queued run: the runs that hold a place, and how many more are queued before it."""
