@@ -105,6 +105,12 @@ def test_a_big_graph_opens_on_its_failure_and_a_huge_one_points_to_the_waterfall
     expect(card(page, "s250")).to_have_text("")
     expect(graph_of(page).locator("[data-fate=taken]")).to_have_count(1)
 
+    for _ in range(20):
+        page.get_by_role("button", name="Zoom in").click()
+    expect(card(page, "s250")).to_contain_text("Completed")
+    expect(edge(page, "s249", "s250")).to_have_attribute("data-fate", "taken")
+    page.get_by_role("button", name="Fit the graph").click()
+
     page.get_by_role("combobox", name="Find a step").fill("s45")
     page.keyboard.press("Enter")
     expect(node(page, "s45")).to_be_focused()

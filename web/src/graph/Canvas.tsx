@@ -13,14 +13,13 @@ import { Overview } from "./Overview";
 import styles from "./PipelineGraph.module.css";
 import { boxOnPath, whatMatters, type Statuses } from "./progress";
 import { isWirable, SceneContext, type Editing } from "./scene";
-import { StepEdge, type WireEdge } from "./StepEdge";
+import { StepEdge } from "./StepEdge";
 import { StepNode } from "./StepNode";
 import { Threads } from "./Threads";
 import { useCamera } from "./useCamera";
 import { keyAt, useEditing } from "./useEditing";
 
 const [nodeTypes, edgeTypes] = [{ step: StepNode }, { step: StepEdge }];
-const NO_EDGES: WireEdge[] = [];
 const FEWEST_TO_SEARCH = 13;
 /** Positions are automatic, and choosing, deleting and the keyboard are handled here. */
 const ONLY_A_VIEW = {
@@ -48,7 +47,6 @@ interface Props {
 }
 
 export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTurn, editing }: Props) {
-  const { nodes, edges } = useMemo(() => elementsOf(drawing), [drawing]);
   const boxes = useMemo(() => new Map(drawing.boxes.map((box) => [box.key, box])), [drawing]);
   const wiredRoutes = useMemo(
     () =>
@@ -60,6 +58,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
   const camera = useCamera({ drawing, pane, selected, opening, hasStatuses: Boolean(statuses?.size) });
   const { isConnecting, connecting, dropping, ...edits } = useEditing(editing, drawing, boxes);
   const { isFar } = camera;
+  const { nodes, edges } = useMemo(() => elementsOf(drawing, isFar), [drawing, isFar]);
   const [cursorKey, setCursorKey] = useState("");
   const cursor = boxes.get(cursorKey) ?? selected ?? opening;
   const surface = useRef<HTMLDivElement>(null);
@@ -159,7 +158,7 @@ export function Canvas({ drawing, pane, statuses, selected: path, onSelect, onTu
         <ReactFlow
           aria-label="Steps and edges"
           nodes={nodes}
-          edges={isFar ? NO_EDGES : edges}
+          edges={edges}
           nodeTypes={nodeTypes}
           edgeTypes={edgeTypes}
           {...ONLY_A_VIEW}

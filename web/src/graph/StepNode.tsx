@@ -79,7 +79,7 @@ export function StepNode({ data: { box } }: NodeProps<BoxNode>) {
           <Traits step={step} live={live} />
         </div>
       )}
-      <Handles box={box} />
+      {(scene.isEditing || !scene.isFar) && <Handles box={box} />}
     </div>
   );
 }

@@ -4,15 +4,21 @@ import type { Box, Direction, Drawing } from "./drawing";
 import type { WireEdge } from "./StepEdge";
 import { outletsOf, type BoxNode } from "./StepNode";
 
-/** A group's edges lie between its frame and its steps. */
-export function elementsOf({ boxes, wires, direction }: Drawing): { nodes: BoxNode[]; edges: WireEdge[] } {
+/**
+ * A group's edges lie between its frame and its steps. From afar there are no edges, and a node need draw no handles:
+ * the nodes are made anew on the way back, so that React Flow forgets having found none.
+ */
+export function elementsOf(
+  { boxes, wires, direction }: Drawing,
+  isFar: boolean,
+): { nodes: BoxNode[]; edges: WireEdge[] } {
   return {
     nodes: boxes.map((box) => {
       const { key: id, x, y, width, height, depth } = box;
       const place = { position: { x, y }, width, height, measured: { width, height }, zIndex: 2 * depth + 2 };
       return { id, type: "step", data: { box }, handles: handlesOf(box, direction), ...place };
     }),
-    edges: wires.map((wire) => {
+    edges: (isFar ? [] : wires).map((wire) => {
       const ends = { source: wire.from.key, target: wire.to.key };
       return {
         id: wire.key,
