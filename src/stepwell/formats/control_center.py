@@ -7,6 +7,7 @@ from stepwell.core.definition import InputDefinition, StepDefinition
 from stepwell.core.errors import Location, Problem, shortened
 from stepwell.core.fitting import keys_of
 from stepwell.core.values import Json, as_text, describe
+from stepwell.domain.shell import SCRIPT_BODY
 from stepwell.formats.document import Document, refusal
 
 _OLDER_BODY_KEYS = {
@@ -78,7 +79,7 @@ class _Translation:
         if step.get("kind") == "join":
             step["evenIfSkipped"] = True
         extras = step["extras"] if isinstance(step.get("extras"), dict) else {}
-        if step.get("bodyKey") == "pipeline.bashScript" and extras.get("spaceId") is None:
+        if step.get("bodyKey") == SCRIPT_BODY and extras.get("spaceId") is None:
             step.setdefault("cwd", "{{$run.dir}}")
         if is_for_each:
             step["kind"] = "forEach"

@@ -14,7 +14,7 @@ from stepwell.domain.periods import ALL_TIME, Period
 from stepwell.store import rows
 from stepwell.store.database import Database
 from stepwell.store.graphs import GraphCache
-from stepwell.store.runs import WITH_PAYLOAD, add_attempts, find_run, step_records
+from stepwell.store.runs import BARE_RUN, WITH_PAYLOAD, add_attempts, find_bare_run, find_run, step_records
 from stepwell.store.schema.runs import WHOLE_STEP, attempts, runs, steps
 
 _ATTEMPTS = select(attempts).where(attempts.c.run_id == bindparam("run_id")).order_by(*attempts.primary_key)
@@ -24,11 +24,8 @@ _SPEND = ("input_tokens", "output_tokens", "cost_micros", "unpriced_calls")
 
 _is_root = runs.c.parent_id.is_(None)
 _RUN = WITH_PAYLOAD.where(runs.c.id == bindparam("run_id"))
-_BARE_RUN = select(runs).where(runs.c.id == bindparam("run_id"))
-_RUN_WITHOUT_PAYLOAD = _BARE_RUN.add_columns(null().label("payload"))
-_BARE_STEPS = select(*(null() if each.name in ("details", "output") else each for each in steps.c)).where(
-    steps.c.run_id == bindparam("run_id")
-)
+_RUN_WITHOUT_PAYLOAD = BARE_RUN.add_columns(null().label("payload"))
+_BARE_STEPS = select(*rows.BARE_STEP).where(steps.c.run_id == bindparam("run_id"))
 _WHOLE_STEPS = _BARE_STEPS.where(steps.c.item == WHOLE_STEP).order_by(steps.c.step_id)
 _ITEMS = (
     _BARE_STEPS.where(steps.c.step_id == bindparam("step"), steps.c.item >= bindparam("first"))
@@ -211,12 +208,12 @@ class SqlHistory:
         return past
 
     def _outline(self, connection: Connection, run_id: str) -> RunHistory | None:
-        row = connection.execute(_BARE_RUN, {"run_id": run_id}).first()
-        if row is None:
+        run = find_bare_run(connection, run_id)
+        if run is None:
             return None
         whole_steps = connection.execute(_WHOLE_STEPS, {"run_id": run_id})
         records = {record.key: record for record in map(rows.step_from, whole_steps)}
-        return RunHistory(rows.run_from(row, None), self._graphs.load(connection, row.definition_digest), records)
+        return RunHistory(run, self._graphs.load(connection, run.definition_digest), records)
 
     async def _marks(self, *alternatives: ColumnElement[bool]) -> dict[str, Mark]:
         def query(connection: Connection) -> dict[str, Mark]:

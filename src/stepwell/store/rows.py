@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from sqlalchemy import Row
+from sqlalchemy import ColumnElement, Row, Table, null
 
 from stepwell.core.records import AttemptRecord, RunRecord, StepKey, StepRecord, Suspension
 from stepwell.core.statuses import AttemptStatus, Gravity, Status
 from stepwell.core.usage import Usage
 from stepwell.core.values import NOTHING, Json, encode
-from stepwell.store.schema.runs import WHOLE_STEP, runs
+from stepwell.store.schema.runs import WHOLE_STEP, runs, steps
 
 NEW_RUN_COLUMNS = [column.name for column in runs.columns if column.name != "position"]
 PROGRESS_COLUMNS = NEW_RUN_COLUMNS[NEW_RUN_COLUMNS.index("status") :]
 """The columns that the driver changes as a run goes."""
+BARE_STEP = [null().label(each.name) if each.name in ("details", "output") else each for each in steps.c]
+"""What `step_from` needs, without the two columns that can be large."""
 
 
 def item_of(key: StepKey) -> int:
@@ -24,6 +26,10 @@ def item_of(key: StepKey) -> int:
 
 def key_of(step_id: str, item: int) -> StepKey:
     return step_id, None if item == WHOLE_STEP else item
+
+
+def of_step(table: Table, run_id: str, key: StepKey) -> list[ColumnElement[bool]]:
+    return [table.c.run_id == run_id, table.c.step_id == key[0], table.c.item == item_of(key)]
 
 
 def usage_of(row: Row[Any]) -> Usage:

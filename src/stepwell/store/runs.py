@@ -19,6 +19,7 @@ from stepwell.store.schema.runs import attempts, payloads, runs, signals, steps
 from stepwell.store.signalling import add_signal as add_signal
 
 WITH_PAYLOAD = select(runs, payloads.c.payload).outerjoin(payloads)
+BARE_RUN = select(runs).where(runs.c.id == bindparam("run_id"))
 
 _RUN = WITH_PAYLOAD.where(runs.c.id == bindparam("run_id"))
 _OPEN_CHILDREN = WITH_PAYLOAD.where(
@@ -111,6 +112,12 @@ class SqlRunStore:
 def find_run(connection: Connection, run_id: str) -> RunRecord | None:
     row = connection.execute(_RUN, {"run_id": run_id}).first()
     return None if row is None else rows.run_from(row, row.payload)
+
+
+def find_bare_run(connection: Connection, run_id: str) -> RunRecord | None:
+    """Without its payload."""
+    row = connection.execute(BARE_RUN, {"run_id": run_id}).first()
+    return None if row is None else rows.run_from(row, None)
 
 
 def signals_after(connection: Connection, root_id: str, after: int) -> list[Signal]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, null, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from stepwell.core.graph import Graph
 from stepwell.core.records import RunRecord, StepKey, StepRecord
@@ -14,12 +14,12 @@ from stepwell.store import rows
 from stepwell.store.admission import heads_of
 from stepwell.store.database import Database
 from stepwell.store.graphs import GraphCache
+from stepwell.store.runs import find_bare_run
 from stepwell.store.schema.admission import event_waits, places
 from stepwell.store.schema.cluster import calls
-from stepwell.store.schema.runs import WHOLE_STEP, attempts, runs, steps, template_versions, templates
+from stepwell.store.schema.runs import WHOLE_STEP, attempts, steps, template_versions, templates
 from stepwell.store.schema.tickets import ticket_waits
 
-_BARE = [null().label(each.name) if each.name in ("details", "output") else each for each in steps.c]
 _is_last_attempt = (
     (attempts.c.run_id == steps.c.run_id)
     & (attempts.c.step_id == steps.c.step_id)
@@ -44,10 +44,8 @@ class SqlStandstills:
 
     async def bare_run(self, run_id: str) -> tuple[RunRecord, Graph] | None:
         def query(connection: Connection) -> tuple[RunRecord, Graph] | None:
-            row = connection.execute(select(runs).where(runs.c.id == run_id)).first()
-            if row is None:
-                return None
-            return rows.run_from(row, None), self._graphs.load(connection, row.definition_digest)
+            run = find_bare_run(connection, run_id)
+            return None if run is None else (run, self._graphs.load(connection, run.definition_digest))
 
         return await self._database.read(query)
 
@@ -60,13 +58,13 @@ class SqlStandstills:
         return await self._database.read(lambda connection: list(_samples(connection, wanted, most_items)))
 
     async def output(self, run_id: str, key: StepKey) -> Json:
-        query = select(steps.c.output).filter_by(run_id=run_id, step_id=key[0], item=rows.item_of(key))
+        query = select(steps.c.output).where(*rows.of_step(steps, run_id, key))
         return json.loads(await self._database.read(lambda connection: connection.scalar(query)) or "null")
 
     async def awaited_event(self, run_id: str, key: StepKey) -> tuple[str, dict[str, Json]] | None:
         """Its type and its match."""
         query = select(event_waits.c.event_type, event_waits.c.condition).limit(1)
-        query = query.filter_by(run_id=run_id, step_id=key[0], item=rows.item_of(key))
+        query = query.where(*rows.of_step(event_waits, run_id, key))
         row = await self._database.read(lambda connection: connection.execute(query).first())
         return None if row is None else (row.event_type, json.loads(row.condition))
 
@@ -76,8 +74,8 @@ class SqlStandstills:
 
     async def awaited_queue(self, run: RunRecord, key: StepKey) -> str | None:
         """Of a step that is on offer, and that no worker has begun."""
-        query = select(calls.c.queue).filter_by(root_id=run.root_id, run_id=run.id, worker=None)
-        query = query.filter_by(step_id=key[0], item=rows.item_of(key))
+        query = select(calls.c.queue).filter_by(root_id=run.root_id, worker=None)
+        query = query.where(*rows.of_step(calls, run.id, key))
         row = await self._database.read(lambda connection: connection.execute(query).first())
         return None if row is None else row.queue
 
@@ -109,7 +107,7 @@ def _samples(connection: Connection, wanted: ColumnElement[bool], most_items: in
     place = func.row_number().over(partition_by=alike, order_by=steps.c.item).label("place")
     total = func.count().over(partition_by=alike).label("total")
     ranked = (
-        select(*_BARE, attempts.c.status.label("last_attempt"), place, total)
+        select(*rows.BARE_STEP, attempts.c.status.label("last_attempt"), place, total)
         .outerjoin_from(steps, attempts, _is_last_attempt)
         .where(wanted)
         .subquery()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, null, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
 
 from stepwell.core.graph import Graph
 from stepwell.core.records import AttemptRecord, RunRecord, StepKey, StepRecord
@@ -12,14 +12,13 @@ from stepwell.core.usage import Usage
 from stepwell.store import rows
 from stepwell.store.database import Database
 from stepwell.store.graphs import GraphCache
-from stepwell.store.runs import find_run
-from stepwell.store.schema.runs import WHOLE_STEP, attempts, runs, steps
+from stepwell.store.runs import find_bare_run, find_run
+from stepwell.store.schema.runs import WHOLE_STEP, attempts, steps
 
 ResultT = TypeVar("ResultT")
 
 GLIMPSED_CHARACTERS = 200
 
-_BARE = [null() if each.name in ("details", "output") else each for each in steps.c]
 _SPEND = [
     func.coalesce(func.sum(attempts.c[name]), 0)
     for name in ("input_tokens", "output_tokens", "cost_micros", "unpriced_calls")
@@ -51,17 +50,14 @@ class Snapshot:
         self._graphs = graphs
 
     def run(self, run_id: str, *, with_payload: bool = False) -> RunRecord | None:
-        if with_payload:
-            return find_run(self.connection, run_id)
-        row = self.connection.execute(select(runs).where(runs.c.id == run_id)).first()
-        return None if row is None else rows.run_from(row, None)
+        return find_run(self.connection, run_id) if with_payload else find_bare_run(self.connection, run_id)
 
     def graph(self, run: RunRecord) -> Graph:
         return self._graphs.load(self.connection, run.definition_digest)
 
     def record(self, run_id: str, key: StepKey, *, with_output: bool = False) -> StepRecord | None:
-        query = select(steps) if with_output else select(*_BARE)
-        row = self.connection.execute(query.where(*_of(steps, run_id, key))).first()
+        query = select(steps) if with_output else select(*rows.BARE_STEP)
+        row = self.connection.execute(query.where(*rows.of_step(steps, run_id, key))).first()
         return None if row is None else rows.step_from(row)
 
     def items(self, run_id: str, step_id: str) -> list[StepRecord]:
@@ -71,7 +67,9 @@ class Snapshot:
 
     def whole_steps(self, run_id: str) -> dict[str, tuple[StepRecord, bool]]:
         """Each without its output, and whether it has one."""
-        query = select(*_BARE, steps.c.output.is_not(None)).where(steps.c.run_id == run_id, steps.c.item == WHOLE_STEP)
+        query = select(*rows.BARE_STEP, steps.c.output.is_not(None)).where(
+            steps.c.run_id == run_id, steps.c.item == WHOLE_STEP
+        )
         return {row.step_id: (rows.step_from(row[:-1]), bool(row[-1])) for row in self.connection.execute(query)}
 
     def item_counts(self, run_id: str, step_id: str) -> dict[Status, int]:
@@ -107,21 +105,17 @@ class Snapshot:
         return found
 
     def attempts(self, run_id: str, key: StepKey, *, after: int, most: int) -> list[AttemptRecord]:
-        query = select(attempts).where(*_of(attempts, run_id, key), attempts.c.number > after)
+        query = select(attempts).where(*rows.of_step(attempts, run_id, key), attempts.c.number > after)
         return list(map(rows.attempt_from, self.connection.execute(query.order_by(attempts.c.number).limit(most))))
 
     def _glimpses(self, *conditions: ColumnElement[bool]) -> dict[StepKey, Glimpse]:
-        query = select(*_BARE, func.substr(steps.c.output, 1, GLIMPSED_CHARACTERS)).where(*conditions)
+        query = select(*rows.BARE_STEP, func.substr(steps.c.output, 1, GLIMPSED_CHARACTERS)).where(*conditions)
         found = (Glimpse(rows.step_from(row[:-1]), row[-1]) for row in self.connection.execute(query))
         return {each.record.key: each for each in found}
 
     def _grouped(self, query: Select[*tuple[Any, ...]]) -> list[Any]:
         """By its first column."""
         return list(self.connection.execute(query.group_by(query.selected_columns[0])))
-
-
-def _of(table: Table, run_id: str, key: StepKey) -> list[ColumnElement[bool]]:
-    return [table.c.run_id == run_id, table.c.step_id == key[0], table.c.item == rows.item_of(key)]
 
 
 def _items_of(run_id: str, step_id: str) -> list[ColumnElement[bool]]:

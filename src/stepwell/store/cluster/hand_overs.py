@@ -8,13 +8,13 @@ from stepwell.core.graph import Graph
 from stepwell.core.ledger import Changes
 from stepwell.core.records import HANDED_OVER, is_on_temporal
 from stepwell.engine.ports import Commit
-from stepwell.store import rows
 from stepwell.store.agenda import owners_of_runs
 from stepwell.store.commits import write_commits
 from stepwell.store.database import Database
 from stepwell.store.events import workspace_id
 from stepwell.store.graphs import GraphCache
 from stepwell.store.history import bare_records
+from stepwell.store.runs import find_bare_run
 from stepwell.store.schema.admission import places
 from stepwell.store.schema.cluster import calls
 from stepwell.store.schema.runs import runs
@@ -33,7 +33,6 @@ _own_place = places.alias()
 _line = select(_own_place.c.line).where(_own_place.c.run_id == bindparam("run"), ~_own_place.c.is_admitted)
 _holders = select(places.c.run_id).where(places.c.line == _line.scalar_subquery(), places.c.is_admitted)
 _IS_GOING = select(exists().where(_is_run, _is_going) | exists().where(runs.c.id.in_(_holders), _is_going))
-_ROOT = select(runs).where(_is_run)
 _CHILD_IDS = (
     select(runs.c.id).where(runs.c.root_id == bindparam("run"), runs.c.parent_id.is_not(None)).order_by(runs.c.position)
 )
@@ -81,15 +80,14 @@ class SqlHandOvers:
     async def progress(self, root_id: str, skipped: Collection[str]) -> list[tuple[Graph, Changes]]:
         def query(connection: Connection) -> list[tuple[Graph, Changes]]:
             run_ids = [root_id, *connection.scalars(_CHILD_IDS, {"run": root_id})]
-            found = (
-                row for each in run_ids if each not in skipped for row in connection.execute(_ROOT, {"run": each}).all()
-            )
+            found = (find_bare_run(connection, each) for each in run_ids if each not in skipped)
             return [
                 (
-                    self._graphs.load(connection, row.definition_digest),
-                    Changes(rows.run_from(row, None), False, True, bare_records(connection, row.id), []),
+                    self._graphs.load(connection, run.definition_digest),
+                    Changes(run, False, True, bare_records(connection, run.id), []),
                 )
-                for row in found
+                for run in found
+                if run is not None
             ]
 
         return await self._database.read(query)

@@ -1,6 +1,5 @@
 """Spend and warnings. Workers add them straight to the rows, so a turn reads them back before it writes those."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
@@ -12,6 +11,7 @@ from stepwell.core.ledger import Changes, Ledger
 from stepwell.core.usage import NO_USAGE, Charge
 from stepwell.core.values import encode
 from stepwell.store import rows
+from stepwell.store.runs import find_bare_run
 from stepwell.store.schema.runs import attempts, runs, steps
 from stepwell.store.spend import add_charges
 
@@ -28,7 +28,6 @@ _of_step = (
     & (attempts.c.step_id == bindparam("step"))
     & (attempts.c.item == bindparam("index"))
 )
-_RUN = select(runs).where(_is_run)
 _ATTEMPTS = select(attempts).where(_of_step)
 _LAST_ATTEMPT = select(steps.c.attempts).filter_by(
     run_id=bindparam("run"), step_id=bindparam("step"), item=bindparam("index")
@@ -42,8 +41,7 @@ def add_reports(connection: Connection, call: Call, news: Sequence[Charge | str]
     usage = sum((charge.usage for charge in charges), NO_USAGE)
     more = {f"more_{name}": count for name, count in asdict(usage).items()}
     run_id, key, attempt = call.run_id, call.key, call.attempt
-    while row := connection.execute(_RUN, {"run": run_id}).first():
-        run = rows.run_from(row, None)
+    while run := find_bare_run(connection, run_id):
         for warning in (each for each in news if isinstance(each, str)):
             Ledger(run).warn(warning)
         place = {"run": run_id, "step": key[0], "index": rows.item_of(key)}
@@ -63,10 +61,10 @@ def add_reports(connection: Connection, call: Call, news: Sequence[Charge | str]
 def catch_up(connection: Connection, all_changes: Iterable[Changes]) -> None:
     for changes in all_changes:
         run = changes.run
-        if changes.is_new or (row := connection.execute(_RUN, {"run": run.id}).first()) is None:
+        if changes.is_new or (stored_run := find_bare_run(connection, run.id)) is None:
             continue
-        run.usage = rows.usage_of(row)
-        run.warnings = list(dict.fromkeys([*json.loads(row.warnings or "[]"), *run.warnings]))
+        run.usage = stored_run.usage
+        run.warnings = list(dict.fromkeys([*stored_run.warnings, *run.warnings]))
         for attempt in changes.attempts if run.usage != NO_USAGE else ():
             place = {"run": run.id, "step": attempt.key[0], "index": rows.item_of(attempt.key)}
             stored = {each.number: rows.usage_of(each) for each in connection.execute(_ATTEMPTS, place)}

@@ -12,13 +12,11 @@ from stepwell.store.cluster.rows import BARE_CALLS, call_from, call_row, result_
 from stepwell.store.commits import write_commits
 from stepwell.store.database import Database
 from stepwell.store.graphs import GraphCache
-from stepwell.store.runs import signals_after
+from stepwell.store.runs import BARE_RUN, signals_after
 from stepwell.store.schema.cluster import calls
-from stepwell.store.schema.runs import runs
 
 _is_named = calls.c.id.in_(bindparam("ids", expanding=True))
 _is_open = calls.c.ending.is_(None)
-_RUN = select(runs).where(runs.c.id == bindparam("run_id"))
 _CALLS = BARE_CALLS.where(calls.c.root_id == bindparam("run_id")).order_by(calls.c.position)
 _RESULTS = select(calls.c.id, calls.c.result).where(_is_named, calls.c.result.is_not(None))
 _LOSE = update(calls).where(_is_named, _is_open, calls.c.worker.is_not(None)).values(ending=Ending.LOST.value)
@@ -41,7 +39,7 @@ class SqlTurns:
 
     async def look(self, root_id: str, pending: Collection[str]) -> Sight | None:
         def query(connection: Connection) -> Sight | None:
-            row = connection.execute(_RUN, {"run_id": root_id}).first()
+            row = connection.execute(BARE_RUN, {"run_id": root_id}).first()
             if row is None:
                 return None
             found = {each.id: call_from(each) for each in connection.execute(_CALLS, {"run_id": root_id})}
