@@ -53,7 +53,15 @@ class Postgres:
         (self._folder / "password").chmod(0o644)
         options = "--no-sync --username=stepwell --auth=password --pwfile=password --encoding=UTF8 --locale=C"
         options += " --locale-provider=icu --icu-locale=en-US --set=scram_iterations=1 --wal-segsize=1"
-        subprocess.run([PROGRAMS / "initdb", *options.split()], check=True, stdout=subprocess.DEVNULL, **self._options)
+        command = [PROGRAMS / "initdb", *options.split()]
+        try:
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._options)
+        except PermissionError:
+            shutil.rmtree(self._folder)
+            pytest.skip(
+                f"needs PostgreSQL, whose user may not run the programs in {PROGRAMS}: "
+                "set STEPWELL_TOOLS to a folder that every user can read, and run scripts/install-test-cluster"
+            )
         self.start()
         return self
 
